@@ -1,0 +1,30 @@
+"""Sharp bounds on probabilities when only some marginal tables are known, each with its proof."""
+
+from robustlp._lazy import lazy_exports
+
+__getattr__, __dir__, __all__ = lazy_exports(
+    __name__,
+    {
+        "errors": [
+            "ImpossibleCondition",
+            "InconsistentMarginals",
+            "InvalidInput",
+            "InvalidTable",
+            "MissingExtra",
+            "NotApplicable",
+            "RobustLPError",
+            "SolverError",
+            "TimeLimit",
+            "TooLarge",
+            "UnknownName",
+            "VerificationError",
+        ],
+        "lp": ["lp", "Program", "Variable"],
+        "marginals": ["Marginals"],
+        "model.events": ["Event", "at_least"],
+        "model.quantities": ["E", "P"],
+        "query.bound": ["Bound"],
+        "query.bounds": ["bounds", "lower", "upper"],
+        "query.joint": ["joint_bounds"],
+    },
+)

@@ -1,0 +1,179 @@
+"""`Marginals`: what the user knows about a joint distribution."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from copy import copy
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from robustlp.errors import InconsistentMarginals, InvalidInput
+from robustlp.model.agreement import harmonise
+from robustlp.model.arrays import lay_out
+from robustlp.model.events import ANYTHING, Event, EventLike, as_event, conjuncts, intersection
+from robustlp.model.normalise import Observations
+from robustlp.model.numbers import as_number, finite
+from robustlp.model.problem import Assumption, Problem
+from robustlp.model.quantities import Quantity, as_quantity
+from robustlp.model.tables import Tables
+
+
+class Marginals:
+    """Marginal tables of one unknown joint distribution, and what is assumed about it.
+
+    >>> mu = Marginals({("a", "b"): [[30, 10], [20, 40]], ("b",): [50, 50]}, values={"a": ["no", "yes"]})
+
+    Args:
+        tables: A dict from scopes to arrays with an axis for each variable, or a list of pandas objects,
+            which are aligned by label. Counts and weights are divided by their total. Cells that are all
+            at most 1, and not all whole, are probabilities, which must sum to 1.
+        values: The names of a variable's values; by default 0, 1, …. It may add variables that no table has.
+        separate_samples: The tables count different samples, so their totals may differ.
+        tolerance: The cells are rounded: each is within this of the truth, in its table's units.
+        total: What every table truly sums to, such as 100 for rounded percentages. Rounded tables are
+            otherwise taken to have the total that they share, and any total that fits if they share none,
+            or if this is "unknown".
+        confidence: The cells count an independent random sample. With at least this probability, every
+            cell's interval covers the truth, and so does every bound, all at once.
+        sample_size: With `confidence`, the effective number of records behind weights or probabilities:
+            one number, or one for each table.
+    """
+
+    def __init__(
+        self,
+        tables: Mapping[Any, Any] | Iterable[Any],
+        values: Mapping[Any, Sequence[Any]] | None = None,
+        *,
+        separate_samples: bool = False,
+        tolerance: float | None = None,
+        total: float | str | None = None,
+        confidence: float | None = None,
+        sample_size: float | Sequence[float] | None = None,
+    ) -> None:
+        if isinstance(tables, Mapping) and not _any_labelled(tables.values()):
+            arrays = list(tables.items())
+        else:
+            from robustlp.model.frames import align
+
+            arrays, values = align(tables, values or {})
+        layout, cells = lay_out(arrays, values or {})
+        self.space = layout.space
+        self.observations = Observations(
+            layout, cells, total, separate_samples, tolerance, confidence, sample_size
+        )
+        self._assumed: tuple[tuple[Quantity, Event, Any, Any], ...] = ()
+        self._floats = self._checked(exact=False)
+
+    @classmethod
+    def from_data(
+        cls,
+        data: Any,
+        scopes: Iterable[Any] | None = None,
+        *,
+        weights: Any = None,
+        values: Mapping[Any, Sequence[Any]] | None = None,
+        **options: Any,
+    ) -> Marginals:
+        """The tables of some records on `scopes`, or by default on their Chow–Liu tree.
+
+        `weights` is a column's name, or an array. Other options are those of `Marginals`.
+        """
+        from robustlp.model.records import tabulate
+
+        tables, labels, total = tabulate(data, scopes, weights, values or {})
+        return cls(tables, labels, **{"total": total} | options)
+
+    @property
+    def variables(self) -> tuple[Hashable, ...]:
+        return self.space.names
+
+    @property
+    def values(self) -> dict[Hashable, list[Hashable]]:
+        return {name: list(labels) for name, labels in zip(self.variables, self.space.values, strict=True)}
+
+    @property
+    def scopes(self) -> tuple[Hashable, ...]:
+        return self.observations.layout.keys
+
+    @property
+    def tables(self) -> dict[Hashable, np.ndarray]:
+        """Each table as given, divided by its own sum."""
+        layout, cells = self.observations.layout, self.observations.numbers(exact=False)
+        return {key: (table := layout.table(cells, t)) / table.sum() for t, key in enumerate(layout.keys)}
+
+    def assuming(
+        self,
+        target: EventLike | Quantity,
+        between: tuple[float, float] = (1, 1),
+        given: EventLike | None = None,
+    ) -> Marginals:
+        """These marginals with one more fact: the probability of `target`, given `given`, lies `between`.
+
+        By default the event always holds. A conditional fact says nothing where its condition never holds.
+        """
+        if np.ndim(between) != 1 or len(between) != 2:
+            raise InvalidInput(f"between must be a pair (low, high), not {between!r}.")
+        low, high = (finite(end, "Each end of between") for end in between)
+        if low > high or not (isinstance(target, Quantity) or 0 <= low <= high <= 1):
+            raise InvalidInput(f"between must be (low, high) with 0 ≤ low ≤ high ≤ 1, not {between!r}.")
+        assumed = copy(self)
+        assumed.__dict__.pop("_exact", None)
+        assumed._assumed += ((as_quantity(target), as_event(given), low, high),)
+        assumed._floats = assumed._with_assumptions(self._floats, assumed._assumed[-1:])
+        return assumed
+
+    def problem(
+        self, target: EventLike | Quantity, given: EventLike | None = None, exact: bool = False
+    ) -> Problem:
+        """A question about these marginals, in the indices and the arithmetic that the solvers read."""
+        known = self._exact if exact else self._floats
+        terms = as_quantity(target).terms(self.space, exact)
+        return Problem(
+            known.tables, terms, as_event(given).resolve(self.space), known.assumptions, known.support
+        )
+
+    @cached_property
+    def _exact(self) -> Problem:
+        try:
+            known = self._checked(exact=True)
+        except InconsistentMarginals as error:
+            raise InconsistentMarginals(
+                "Exact arithmetic reads each float as the decimal that it prints as, and then the tables do "
+                "not fit. Give counts or Fractions, or allow for the rounding with a tolerance such as 1e-12."
+                f"\n{str(error).splitlines()[0]}",
+                error.proof,
+                error.tolerance,
+            ) from None
+        return self._with_assumptions(known, self._assumed)
+
+    def _checked(self, exact: bool) -> Problem:
+        tables: Tables = self.observations.tables(exact)
+        if not tables.noisy and (
+            found := harmonise(tables.layout, tables.low, not exact and self.observations.rounding)
+        ):
+            from robustlp.query.diagnosis import disagreement_error
+
+            raise disagreement_error(found, tables, self.observations)
+        tables.low.flags.writeable = tables.high.flags.writeable = False
+        return Problem(tables, ())
+
+    def _with_assumptions(self, known: Problem, facts: Iterable[tuple[Quantity, Event, Any, Any]]) -> Problem:
+        """A fact of probability 0 or 1 narrows the support; any other is a pair of rows."""
+        assumptions, support = list(known.assumptions), list(known.support)
+        for quantity, given, low, high in facts:
+            terms, condition = quantity.terms(self.space, known.exact), given.resolve(self.space)
+            event = Problem(known.tables, terms).event
+            if event is not None and low == high == 1 and condition == ANYTHING:
+                support += conjuncts(event)
+            elif event is not None and low == high and low in (0, 1):
+                support.append(~intersection([condition, ~event if low else event]))
+            else:
+                ends = as_number(low, known.exact), as_number(high, known.exact)
+                assumptions.append(Assumption(terms, condition, *ends))
+        return Problem(known.tables, (), ANYTHING, tuple(assumptions), tuple(support))
+
+
+def _any_labelled(tables: Iterable[Any]) -> bool:
+    return any(hasattr(kind, "to_numpy") for kind in set(map(type, tables)))

@@ -1,0 +1,1 @@
+"""Witnesses, certificates and proof files. No LP code."""

@@ -1,0 +1,1 @@
+"""Queries: choosing a route, and the results that users hold."""
