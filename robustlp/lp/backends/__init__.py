@@ -1,0 +1,44 @@
+"""The floating-point solvers behind one interface. Nothing that they say is trusted."""
+
+from importlib import import_module
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+from robustlp.errors import UnknownName, suggestion
+from robustlp.lp.deadline import Deadline
+from robustlp.lp.sparse import Sparse
+
+SOLVERS = ("highs", "glop", "cvxpy")
+
+
+class Region(NamedTuple):
+    """The x between `lower` and `upper` whose `matrix @ x` is between `row_lower` and `row_upper`."""
+
+    matrix: Sparse
+    row_lower: np.ndarray
+    row_upper: np.ndarray
+    lower: np.ndarray
+    upper: np.ndarray
+
+
+class Model(Protocol):
+    """A region loaded into a solver."""
+
+    def minimize(self, cost: np.ndarray, deadline: Deadline) -> tuple[np.ndarray, np.ndarray] | None:
+        """A point and d(minimum)/d(row bounds), if the solver claims an optimum."""
+
+    def basis(self) -> np.ndarray | None:
+        """Which columns, and then which rows, were basic at the end, if the solver tells."""
+
+    def start_from(self, basis: np.ndarray) -> None:
+        """Offers a basis to start from."""
+
+
+def backend(solver: str) -> Any:
+    """The function from a region to a model, for a solver's name."""
+    family, colon, name = str(solver).casefold().partition(":")
+    if family not in SOLVERS or (colon and family != "cvxpy"):
+        raise UnknownName(f"There is no solver {solver!r}. {suggestion(solver, [*SOLVERS, 'cvxpy:NAME'])}")
+    module = import_module(f"{__name__}.{family}")
+    return module.named(name if colon else "clarabel") if family == "cvxpy" else module.Model
