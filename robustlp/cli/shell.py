@@ -1,0 +1,189 @@
+"""What the `robustlp` and `hexgraph` commands share: errors, exit codes, progress, and printed bounds.
+
+Users' text goes out through `print`, or as rich's `Text`, so it is never read as markup.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from fractions import Fraction
+from pathlib import Path
+from typing import Annotated, Any, NoReturn
+
+import typer
+
+from robustlp.errors import RobustLPError, VerificationError
+
+Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Exact = Annotated[bool, typer.Option("--exact", help="Compute with fractions, certified over the rationals.")]
+Explain = Annotated[bool, typer.Option("--explain", help="Print the proof of each bound in words.")]
+Proof = Annotated[
+    Path | None,
+    typer.Option("--proof", metavar="FILE", help="Write a proof for `robustlp check`; implies --exact."),
+]
+Solver = Annotated[
+    str | None,
+    typer.Option("--solver", metavar="NAME", help="highs (the default), glop, cvxpy or cvxpy:NAME."),
+]
+TimeLimit = Annotated[
+    float | None, typer.Option("--time-limit", metavar="SECONDS", help="Give up after this.")
+]
+
+# The library's messages name Python's keywords; on the command line they name these flags.
+_FLAGS = {"weights": "weight", "outer": "outer", "values": "values", "ignore": "ignore", "given": "given"} | {
+    keyword.replace("-", "_"): keyword
+    for keyword in (
+        *("method", "solver", "exact", "time-limit", "tolerance"),
+        *("total", "confidence", "sample-size", "separate-samples"),
+    )
+}
+_KEYWORD = re.compile(
+    rf"""(?<![\w'"-])(?:({"|".join(_FLAGS)})=(?:True\b|["']([^"']*)["']|([0-9][-+.\w]*)|(?!\w))"""
+    r"|(sample_size|time_limit|separate_samples)\b|(?:rl|robustlp)\.(reconcile)\b(?:\(\w*\))?)"
+)
+
+
+def new_app(summary: str) -> typer.Typer:
+    """Commands are added with `app.command()(function)`. Help is plain text, which is quick to print."""
+    app = typer.Typer(
+        help=summary,
+        no_args_is_help=True,
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+    )
+
+    @app.callback()
+    def options(
+        version: Annotated[
+            bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+        ] = False,
+    ) -> None:
+        pass
+
+    return app
+
+
+def run(app: typer.Typer, arguments: Sequence[str] | None = None, *errors: type[Exception]) -> None:
+    """Exit with 2 on bad input (ours, or `errors`), with 1 on a failed verification, and 130 on Ctrl-C."""
+    try:
+        app(arguments)
+    except VerificationError as error:
+        _stop(f"Verification failed: {error}", 1)
+    except OSError as error:
+        _stop(f"Error: {error.filename}: {error.strerror}." if error.filename else f"Error: {error}", 2)
+    except MemoryError:
+        _stop("Error: this needs more memory than there is.", 2)
+    except (RobustLPError, *errors) as error:
+        _stop(f"Error: {with_flags(str(error))}", 2)
+
+
+def with_flags(message: str) -> str:
+    """`separate_samples=True` becomes `--separate-samples`, and `method="x"` becomes `--method x`."""
+
+    def flag(found: re.Match[str]) -> str:
+        keyword, argument = found[1] or found[4] or found[5], found[2] or found[3]
+        return f"--{_FLAGS.get(keyword, keyword)}" + (f" {argument}" if argument else "")
+
+    return _KEYWORD.sub(flag, message)
+
+
+@contextmanager
+def working(task: str) -> Iterator[None]:
+    """On a terminal, a spinner with the time so far, which goes when the block ends. Print afterwards."""
+    if not sys.stderr.isatty():
+        yield
+        return
+    from rich.console import Console
+    from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+
+    columns = SpinnerColumn(), TextColumn("{task.description}", markup=False), TimeElapsedColumn()
+    with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as progress:
+        progress.add_task(task, total=None)
+        yield
+
+
+def print_json(document: Any) -> None:
+    print(json.dumps(document, indent=2, default=str))
+
+
+def interval_fields(low: Any, high: Any) -> dict[str, Any]:
+    """Two ends for JSON: always as numbers, and Fractions as text too."""
+    ends = {"lower": low, "upper": high}
+    exact = {f"{end}_exact": str(value) for end, value in ends.items() if isinstance(value, Fraction)}
+    return {end: float(value) + 0.0 for end, value in ends.items()} | exact
+
+
+def print_bounds(
+    question: str,
+    low: Any,
+    high: Any,
+    *,
+    as_json: bool = False,
+    explain: bool = False,
+    proof: Path | None = None,
+    total: int | None = None,
+    extra: Mapping[str, Any] | None = None,
+) -> None:
+    """A lower and an upper `Bound` on `question`; also in counts, given the `total`. `extra` is for JSON."""
+    ends = {"lower": low, "upper": high}
+    with working("Writing the proof"):
+        explanations = {end: str(bound.explain()) for end, bound in ends.items() if explain}
+        if proof is not None:
+            import robustlp
+
+            robustlp.write_proof(proof, low, high)
+    sharp = low.sharp and high.sharp
+    counts = {end: _count(bound.value * total) for end, bound in ends.items() if total}
+    if as_json:
+        print_json(
+            {"question": question, **interval_fields(low.value, high.value), "sharp": sharp}
+            | {f"{end}_method": bound.method for end, bound in ends.items()}
+            | {f"{end}_count": count for end, count in counts.items()}
+            | ({"total": total} if total else {})
+            | {f"{end}_explanation": text for end, text in explanations.items()}
+            | ({"proof": os.fspath(proof)} if proof else {})
+            | dict(extra or {})
+        )
+        return
+    print(question)
+    shown = {end: _shown(bound.value) for end, bound in ends.items()}
+    for end, bound in ends.items():
+        count = f"{counts[end]:,} of {total:,}, " if total else ""
+        print(f"  {end}  {shown[end].ljust(max(map(len, shown.values())))}  ({count}by {bound.method})")
+    if not sharp:
+        print("These are outer bounds: valid, but not sharp.")
+    for end, text in explanations.items():
+        print(f"\nWhy the {end} bound holds\n{text}")
+    if proof is not None:
+        print(f"\nThe proof is in {proof}. Check it with: robustlp check {proof}")
+
+
+def _shown(value: Any) -> str:
+    rounded = f"{float(value) + 0.0:.9g}"
+    return f"{rounded} = {value}" if isinstance(value, Fraction) and value.denominator > 1 else rounded
+
+
+def _count(count: Any) -> float:
+    """A whole number where only float rounding says otherwise."""
+    close = abs(count - round(count)) <= (0 if isinstance(count, Fraction) else 1e-9 * max(1, abs(count)))
+    return round(count) if close else float(f"{float(count):.12g}")
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(version("robustlp"))
+        raise typer.Exit
+
+
+def _stop(message: str, code: int) -> NoReturn:
+    print(message, file=sys.stderr)
+    sys.exit(code)

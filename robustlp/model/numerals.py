@@ -1,0 +1,79 @@
+"""Numbers as people write them: decimal commas, thousands marks and percentages, read exactly."""
+
+import re
+from collections.abc import Callable, Sequence
+from decimal import Decimal
+from typing import Any
+
+from robustlp.errors import InvalidInput
+
+_SPACES = " \u00a0\u2009\u202f'’"
+
+
+class _Style:
+    """One decimal mark, with the other mark or a space between groups of digits."""
+
+    def __init__(self, decimal: str, thousands: str) -> None:
+        groups = f"[{thousands}{_SPACES}]"
+        whole = rf"(?:[0-9]{{1,330}}|[1-9][0-9]{{0,2}}(?:(?:{groups}[0-9]{{2}})*{groups}[0-9]{{3}})+)"
+        digits = rf"(?:{whole}(?:[{decimal}][0-9]{{0,330}})?|[{decimal}][0-9]{{1,330}})"
+        self.fits = re.compile(
+            rf"[-+−]?(?:{digits}(?:e[-+]?[0-9]{{1,3}}| ?%)?|inf|infinity|nan)", re.IGNORECASE | re.ASCII
+        ).fullmatch
+        self.plain = str.maketrans({decimal: ".", "−": "-", "%": "e-2"} | dict.fromkeys(thousands + _SPACES))
+
+
+_POINT, _COMMA = _Style(".", ","), _Style(",", ".")
+
+
+def is_number(text: str) -> bool:
+    """Whether `text` is a number in some style."""
+    return _fits(_POINT, text) or _fits(_COMMA, text)
+
+
+def read_numbers(
+    texts: Sequence[str], where: Callable[[int], str], point: bool = True, exact: bool = True
+) -> list[Any]:
+    """Ints or Decimals (floats unless `exact`), all read with one decimal mark. `5%` is 0.05.
+
+    `where(i)` names the place of `texts[i]`. With `point`, `1.234` alone is taken to have a decimal point.
+    """
+    joined = "".join(texts)
+    if joined.isascii() and joined.isdigit() and all(texts) and max(map(len, texts)) < 300:
+        return list(map(int if exact else float, texts))
+    style = _style(texts, where, point and "," not in joined)
+    if style is _COMMA or re.search(f"[,−%{_SPACES}]", joined):
+        texts = [text.translate(style.plain) for text in texts]
+    return list(map(Decimal if exact else float, texts))
+
+
+def _fits(style: _Style, text: str) -> bool:
+    return len(text) < 700 and bool(style.fits(text.replace("\u00a0", " ").replace("\u202f", " ")))
+
+
+def _style(texts: Sequence[str], where: Callable[[int], str], point: bool) -> _Style:
+    def misfit(style: _Style) -> int | None:
+        return next((i for i, text in enumerate(texts) if not _fits(style, text)), None)
+
+    against_point = misfit(_POINT)
+    if against_point is None and point:
+        return _POINT
+    against_comma = misfit(_COMMA)
+    if against_point is None and against_comma is None:
+        for i, text in enumerate(texts):
+            if "." in text or "," in text:
+                raise InvalidInput(
+                    f"{where(i)}: the mark in {text!r} could separate thousands or decimals. "
+                    f"Write {re.sub('[.,]', '', text)} or {re.sub('([.,]...)', lambda m: m[1] + '0', text)}."
+                )
+    if against_point is None or against_comma is None:
+        return _POINT if against_point is None else _COMMA
+    for i, text in enumerate(texts):
+        if not is_number(text):
+            raise InvalidInput(
+                f"{where(i)}: {f'{text!r} is not a number' if text else 'the number is missing'}."
+            )
+    raise InvalidInput(
+        f"{where(against_point)}: {texts[against_point]!r} has a decimal comma, but {texts[against_comma]!r} "
+        f"({where(against_comma)}) has a decimal point. Use one decimal mark throughout."
+    )
