@@ -2,18 +2,22 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from robustlp.lp.sparse import Sparse
 
+Pair = tuple[np.ndarray, np.ndarray]
+
 
 @dataclass(frozen=True, eq=False)
 class Form:
-    """Minimise `cost @ x` where `matrix @ x` is ≥, = or ≤ `rhs`, as `senses` is 1, 0 or -1, and `signs * x ≥ 0`.
+    """Minimise `cost @ x` where `matrix @ x` is ≥, = or ≤ `rhs`, as `senses` is 1, 0 or -1.
 
-    Its dual y has `senses * y ≥ 0`.
+    Also `signs * x ≥ 0`, and the dual y has `senses * y ≥ 0`. The *levels* are x and then each row's slack,
+    `rhs - matrix @ x`. Their *prices* are the reduced costs and then -y. Every bound on a level is 0.
     """
 
     cost: np.ndarray
@@ -30,6 +34,42 @@ class Form:
     def dual(self) -> "Form":
         """The dual, negated so that it is a minimum too. Its own multipliers are x."""
         return Form(-self.rhs, self.matrix.T.holding(-self.matrix.data), self.signs, -self.cost, self.senses)
+
+    def elastic(self) -> "Form":
+        """Minimise the rows' total violation. Where that is positive, the multipliers are a Farkas ray."""
+        height, width = self.matrix.shape
+        up, down = np.flatnonzero(self.senses >= 0), np.flatnonzero(self.senses <= 0)
+        added = len(up) + len(down)
+        stretch = Sparse.selecting(np.r_[up, down], height).holding(
+            np.repeat([1.0, -1.0], [len(up), len(down)])
+        )
+        matrix = Sparse.assemble([(0, 0, self.matrix), (0, width, stretch.T)], (height, width + added))
+        cost = np.repeat([0.0, 1.0], [width, added])
+        return Form(cost, matrix, self.senses, self.rhs, np.r_[self.signs, np.ones(added, int)])
+
+    def levels(self, x: np.ndarray) -> np.ndarray:
+        return np.concatenate([x, self.rhs - self.matrix.dot(x)])
+
+    def prices(self, y: np.ndarray) -> np.ndarray:
+        return np.concatenate([self.cost - self.matrix.T.dot(y), -y])
+
+    @cached_property
+    def may_rise(self) -> np.ndarray:
+        """Which levels may be positive."""
+        return np.concatenate([self.signs >= 0, self.senses < 0])
+
+    @cached_property
+    def may_fall(self) -> np.ndarray:
+        """Which levels may be negative."""
+        return np.concatenate([self.signs <= 0, self.senses > 0])
+
+    def out_of_bounds(self, levels: np.ndarray) -> np.ndarray:
+        """Where primal feasibility fails."""
+        return ((levels > 0) & ~self.may_rise) | ((levels < 0) & ~self.may_fall)
+
+    def improving(self, prices: np.ndarray) -> np.ndarray:
+        """Where dual feasibility fails."""
+        return ((prices < 0) & self.may_rise) | ((prices > 0) & self.may_fall)
 
 
 class Outcome(NamedTuple):

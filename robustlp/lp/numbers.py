@@ -11,6 +11,7 @@ import numpy as np
 from robustlp.errors import InvalidInput
 
 LARGEST_WHOLE_FLOAT = 2.0**53
+MANY_DIGITS = 2**36
 
 
 def coefficients(values: Any) -> np.ndarray:
@@ -70,3 +71,25 @@ def concatenate(arrays: Sequence[np.ndarray]) -> np.ndarray:
     if any(array.dtype == object for array in arrays):
         arrays = [rationals(array) for array in arrays]
     return np.concatenate(arrays) if arrays else np.zeros(0)
+
+
+def floats(array: np.ndarray) -> np.ndarray:
+    """The nearest floats, where the largest stand for all that lie beyond."""
+    try:
+        return array.astype(float, copy=False)
+    except OverflowError:
+        return np.clip(array, -(10**300), 10**300).astype(float)
+
+
+def rounding(array: np.ndarray) -> np.ndarray:
+    """The size of each float that may have been rounded, and 0 for whole numbers and Fractions."""
+    if array.dtype == object:
+        return np.zeros(len(array))
+    return np.where((array == np.rint(array)) & (np.abs(array) < LARGEST_WHOLE_FLOAT), 0, np.abs(array))
+
+
+def has_many_digits(array: np.ndarray) -> bool:
+    """Whether whole numbers or Fractions are so long that a float's rounding could hide their differences."""
+    if array.dtype == object:
+        return any(max(abs(value.numerator), value.denominator) > MANY_DIGITS for value in array.tolist())
+    return bool(np.abs(array).max(initial=0) > MANY_DIGITS)

@@ -1,8 +1,6 @@
 """A linear program as a value."""
 
-import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Mapping
 from fractions import Fraction
 from functools import cached_property
 from itertools import accumulate
@@ -15,7 +13,7 @@ from robustlp.errors import InvalidInput
 from robustlp.lp.deadline import Deadline
 from robustlp.lp.expression import Affine, Constraint, Expression, Terms, Variable, expression
 from robustlp.lp.form import Form, Outcome
-from robustlp.lp.numbers import combine, concatenate, rationals
+from robustlp.lp.numbers import concatenate, rationals
 from robustlp.lp.solution import Infeasible, Solution, Unbounded
 from robustlp.lp.sparse import Sparse
 

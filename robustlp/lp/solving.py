@@ -1,31 +1,56 @@
-"""Solving with HiGHS."""
+"""From a solver's guess to an answer that we have checked."""
+
+from dataclasses import replace
+from fractions import Fraction
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from robustlp.errors import SolverError
-from robustlp.lp.backends import Region, backend
-from robustlp.lp.form import Outcome
+from robustlp.lp.approximate import Approximation
+from robustlp.lp.backends import backend
+from robustlp.lp.deadline import Deadline
+from robustlp.lp.form import Form, Outcome
+from robustlp.lp.numbers import floats, has_many_digits, rationals
+
+if TYPE_CHECKING:
+    from robustlp.lp.exact.solver import ExactSolver
 
 
 class Session:
-    def __init__(self, form, solver, exact, deadline):
-        f = form.converted(lambda a: a.astype(float))
-        if exact:
-            raise SolverError("exact=True is not available yet.")
-        self.deadline = deadline
-        self.model = backend(solver)(
-            Region(
-                f.matrix,
-                np.where(f.senses < 0, -np.inf, f.rhs),
-                np.where(f.senses > 0, np.inf, f.rhs),
-                np.where(f.signs > 0, 0, -np.inf),
-                np.where(f.signs < 0, 0, np.inf),
-            )
-        )
+    """Solves one form for one cost after another.
 
-    def solve(self, cost):
-        cost = cost.astype(float)
-        pair = self.model.minimize(cost, self.deadline)
-        if pair is None:
-            raise SolverError("HiGHS found no optimum.")
-        return Outcome("optimal", *pair), float(cost @ pair[0])
+    An answer in floats is checked, and refined if it fails. What floats cannot settle goes on to exact
+    arithmetic, as does every claim that there is no optimum.
+    """
+
+    def __init__(self, form: Form, solver: str, exact: bool, deadline: Deadline) -> None:
+        self.form, self.exact, self.deadline = form, exact, deadline
+        with np.errstate(all="ignore"):
+            self.approximation = Approximation(form, backend(solver), deadline)
+        self.floats_suffice = not (exact or has_many_digits(form.rhs) or has_many_digits(form.matrix.data))
+
+    @cached_property
+    def _exact_solver(self) -> "ExactSolver":
+        from robustlp.lp.exact.solver import ExactSolver
+
+        return ExactSolver(self.form, self.deadline, self.approximation)
+
+    @np.errstate(all="ignore")  # an overflow fails the check
+    def solve(self, cost: np.ndarray) -> tuple[Outcome, Any]:
+        """The outcome and its value, in floats or in Fractions."""
+        guess = self.approximation.guess(cost)
+        if guess is not None and self.floats_suffice and not has_many_digits(cost):
+            outcome = self.approximation.certified(cost, guess)
+            if outcome is not None:
+                return outcome, float(floats(cost) @ outcome.x)
+        outcome = self._exact_solver.finish(cost, guess)
+        if not self.exact:
+            from robustlp.lp.loosening import forgiving
+
+            outcome = forgiving(replace(self.form, cost=cost), outcome, self.deadline)
+        used = np.flatnonzero(cost)
+        value = Fraction(rationals(cost[used]) @ outcome.x[used] if len(used) else 0)
+        if self.exact:
+            return outcome, value
+        return Outcome(outcome.status, floats(outcome.x), floats(outcome.y)), float(value)

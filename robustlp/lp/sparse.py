@@ -9,6 +9,8 @@ import numpy as np
 
 from robustlp.lp.numbers import coefficients, combine, concatenate
 
+LONG_ROW = 64
+
 
 @dataclass(frozen=True, eq=False)
 class Sparse:
@@ -103,6 +105,21 @@ class Sparse:
         result = np.zeros(self.shape[0], object)
         np.add.at(result, used.rows, used.data * vector[used.columns])
         return result
+
+    def row_sums(self, terms: np.ndarray) -> np.ndarray:
+        """One float per entry, summed along each row. A long row is summed in pairs, to keep its digits."""
+        sums = np.bincount(self.rows, terms, self.shape[0]).astype(float, copy=False)
+        rows, entries, starts = self._long_rows
+        if len(rows):
+            sums[rows] = np.add.reduceat(terms[entries], starts)
+        return sums
+
+    @cached_property
+    def _long_rows(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        lengths = np.bincount(self.rows, minlength=self.shape[0])
+        rows, entries = np.flatnonzero(lengths > LONG_ROW), np.flatnonzero((lengths > LONG_ROW)[self.rows])
+        entries = entries[np.argsort(self.rows[entries], kind="stable")]
+        return rows, entries, np.cumsum(lengths[rows]) - lengths[rows]
 
     def to_scipy(self) -> Any:
         from scipy.sparse import csr_matrix

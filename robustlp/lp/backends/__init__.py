@@ -1,12 +1,15 @@
 """The floating-point solvers behind one interface. Nothing that they say is trusted."""
 
+from abc import ABC, abstractmethod
+from collections.abc import Callable
 from importlib import import_module
-from typing import Any, NamedTuple, Protocol
+from typing import NamedTuple
 
 import numpy as np
 
 from robustlp.errors import UnknownName, suggestion
 from robustlp.lp.deadline import Deadline
+from robustlp.lp.form import Pair
 from robustlp.lp.sparse import Sparse
 
 SOLVERS = ("highs", "glop", "cvxpy")
@@ -22,21 +25,29 @@ class Region(NamedTuple):
     upper: np.ndarray
 
 
-class Model(Protocol):
-    """A region loaded into a solver."""
+class Model(ABC):
+    """A region loaded into a solver. `reach` is the largest bound or cost that it handles well beside 1."""
 
-    def minimize(self, cost: np.ndarray, deadline: Deadline) -> tuple[np.ndarray, np.ndarray] | None:
+    reach: float
+
+    @abstractmethod
+    def minimize(self, cost: np.ndarray, deadline: Deadline) -> Pair | None:
         """A point and d(minimum)/d(row bounds), if the solver claims an optimum."""
 
     def basis(self) -> np.ndarray | None:
         """Which columns, and then which rows, were basic at the end, if the solver tells."""
+        return None
 
     def start_from(self, basis: np.ndarray) -> None:
-        """Offers a basis to start from."""
+        """Takes a basis of the kind that `basis` gives."""
+        raise NotImplementedError
 
 
-def backend(solver: str) -> Any:
-    """The function from a region to a model, for a solver's name."""
+Backend = Callable[[Region], Model]
+
+
+def backend(solver: str) -> Backend:
+    """The back end of this name, imported only now."""
     family, colon, name = str(solver).casefold().partition(":")
     if family not in SOLVERS or (colon and family != "cvxpy"):
         raise UnknownName(f"There is no solver {solver!r}. {suggestion(solver, [*SOLVERS, 'cvxpy:NAME'])}")

@@ -1,0 +1,54 @@
+"""A form, scaled and loaded into a floating-point solver."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from robustlp.lp.backends import Backend, Region
+from robustlp.lp.check import DIGITS, Residuals, finite, tidied
+from robustlp.lp.deadline import Deadline
+from robustlp.lp.form import Form, Outcome, Pair
+from robustlp.lp.numbers import floats
+from robustlp.lp.refinement import refined
+from robustlp.lp.scaling import Scaling
+
+
+class Approximation:
+    """Solves for one cost after another, each from where the last ended."""
+
+    def __init__(self, form: Form, backend: Backend, deadline: Deadline) -> None:
+        self.backend, self.deadline = backend, deadline
+        self.rhs = floats(form.rhs)
+        self.scaling = Scaling.of(form)
+        self.scaled = scaled = self.scaling.apply(form)
+        self.model = backend(
+            Region(
+                scaled.matrix,
+                np.where(scaled.senses < 0, -np.inf, scaled.rhs),
+                np.where(scaled.senses > 0, np.inf, scaled.rhs),
+                np.where(scaled.signs > 0, 0, -np.inf),
+                np.where(scaled.signs < 0, 0, np.inf),
+            )
+        )
+
+    def guess(self, cost: np.ndarray) -> Pair | None:
+        """The solver's own claim, still scaled."""
+        pair = self.model.minimize(self.scaling.cost(cost)[0], self.deadline)
+        return pair if finite(pair) else None
+
+    def certified(self, cost: np.ndarray, guess: Pair) -> Outcome | None:
+        """The guess, refined if need be, provided that it passes our check and floats can tell its value."""
+        scaled_cost, unit = self.scaling.cost(cost)
+        answer = tidied(replace(self.scaled, cost=scaled_cost), guess)
+        answer = refined(answer, self.model, self.backend, self.deadline)
+        if not (answer.optimal and self._clear(answer, floats(cost), unit)):
+            return None
+        return Outcome("optimal", answer.x * self.scaling.columns, answer.y * self.scaling.rows * unit)
+
+    def _clear(self, answer: Residuals, cost: np.ndarray, unit: float) -> bool:
+        """Whether rounding leaves the value its digits, or it is 0 to far below the smallest of the data."""
+        doubt = answer.uncertainty
+        if doubt <= DIGITS * abs(answer.value):
+            return True
+        smallest = [np.abs(part[part != 0]).min() if part.any() else 1 for part in (cost, self.rhs)]
+        return abs(answer.value) <= doubt and doubt * unit <= 1e-4 * smallest[0] * smallest[1]

@@ -1,0 +1,32 @@
+"""GLOP, the simplex solver of OR-Tools."""
+
+import numpy as np
+from ortools.linear_solver.python import model_builder_helper as builder
+
+from robustlp.lp import backends
+from robustlp.lp.deadline import Deadline
+from robustlp.lp.form import Pair
+
+PARAMETERS = (
+    "primal_feasibility_tolerance: 1e-12 dual_feasibility_tolerance: 1e-12 preprocessor_zero_tolerance: 1e-14 "
+    "change_status_to_imprecise: false"
+)
+
+
+class Model(backends.Model):
+    reach = 2.0**10
+
+    def __init__(self, region: backends.Region) -> None:
+        self.region, self.matrix = region, region.matrix.to_scipy()
+
+    def minimize(self, cost: np.ndarray, deadline: Deadline) -> Pair | None:
+        region, model, solver = self.region, builder.ModelBuilderHelper(), builder.ModelSolverHelper("glop")
+        model.fill_model_from_sparse_data(
+            region.lower, region.upper, cost, region.row_lower, region.row_upper, self.matrix
+        )
+        solver.set_solver_specific_parameters(PARAMETERS)
+        solver.set_time_limit_in_seconds(min(deadline.remaining(), 1e9))
+        deadline.run(lambda: solver.solve(model), solver.interrupt_solve, self.matrix.nnz)
+        if solver.status() != builder.SolveStatus.OPTIMAL:
+            return None
+        return solver.variable_values(), solver.dual_values()

@@ -1,0 +1,1 @@
+"""Solving over the rationals: a float basis, sparse elimination, refinement, and simplex pivots."""
