@@ -23,7 +23,7 @@ __getattr__, __dir__, __all__ = lazy_exports(
         "marginals": ["Marginals"],
         "model.events": ["Event", "at_least"],
         "model.quantities": ["E", "P"],
-        "query.bound": ["Bound"],
+        "query.bound": ["Bound", "write_proof"],
         "query.bounds": ["bounds", "lower", "upper"],
         "query.joint": ["joint_bounds"],
     },

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from copy import copy
+from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
@@ -14,7 +15,7 @@ from robustlp.model.agreement import harmonise
 from robustlp.model.arrays import lay_out
 from robustlp.model.events import ANYTHING, Event, EventLike, as_event, conjuncts, intersection
 from robustlp.model.normalise import Observations
-from robustlp.model.numbers import as_number, finite
+from robustlp.model.numbers import as_number, finite, fraction, fractions
 from robustlp.model.problem import Assumption, Problem
 from robustlp.model.quantities import Quantity, as_quantity
 from robustlp.model.tables import Tables
@@ -133,6 +134,16 @@ class Marginals:
         return Problem(
             known.tables, terms, as_event(given).resolve(self.space), known.assumptions, known.support
         )
+
+    def widened(self, width: Fraction) -> Marginals:
+        """These marginals with, for exact arithmetic, each float cell as an interval of this relative width."""
+        tables, widened = self._floats.tables, copy(self)
+        low, high = fractions(tables.low) * (1 - width), fractions(tables.high) * (1 + width)
+        mass = fraction(tables.mass[0]), fraction(tables.mass[1])
+        widened._exact = self._with_assumptions(
+            Problem(Tables(tables.layout, low, high, mass), ()), self._assumed
+        )
+        return widened
 
     @cached_property
     def _exact(self) -> Problem:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
 from robustlp.model.events import ANYTHING, Event, intersection
 from robustlp.model.numbers import Number
@@ -11,6 +11,7 @@ from robustlp.model.space import Space
 from robustlp.model.tables import Layout, Tables
 
 End = Literal["lower", "upper"]
+ENDS: tuple[End, End] = "lower", "upper"
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +47,11 @@ class Problem:
     given: Event = ANYTHING
     assumptions: tuple[Assumption, ...] = ()
     support: tuple[Event, ...] = ()
+
+    @cached_property
+    def shared(self) -> dict[str, Any]:
+        """Work that the two ends have in common, under the name of the route that did it."""
+        return {}
 
     @property
     def layout(self) -> Layout:

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Sequence
 from functools import cached_property
+from math import prod
 
 from robustlp.errors import UnknownName, suggestion
 
@@ -38,6 +39,10 @@ class Space:
 
     def shape(self, scope: Iterable[int]) -> tuple[int, ...]:
         return tuple(self.sizes[variable] for variable in scope)
+
+    def count(self, scope: Iterable[int]) -> int:
+        """How many joint values the variables have."""
+        return prod(self.shape(scope))
 
     def scope_name(self, scope: Sequence[int], most: int = 12) -> str:
         """For instance `(age, sex)`."""

@@ -41,6 +41,12 @@ class Layout:
         """A view of table `t` in `flat`."""
         return flat[self.offsets[t] : self.offsets[t + 1]].reshape(self.shapes[t])
 
+    def positions(self, tables: Sequence[int]) -> np.ndarray:
+        """The flat positions of the cells of `tables`, which are in increasing order."""
+        chosen = np.zeros(len(self), bool)
+        chosen[list(tables)] = True
+        return np.flatnonzero(np.repeat(chosen, np.diff(self.offsets)))
+
     def margin(self, flat: np.ndarray, t: int, variables: Sequence[int]) -> np.ndarray:
         """Table `t` summed down to `variables`, with its axes in their order."""
         axes = [self.scopes[t].index(variable) for variable in variables]
@@ -143,6 +149,11 @@ class Tables:
     @property
     def exact(self) -> bool:
         return self.low.dtype == object
+
+    @cached_property
+    def smallest_cell(self) -> Number:
+        """The least that a cell may hold at most, among those that may hold anything."""
+        return self.high[self.high > 0].min(initial=1)
 
     def __getitem__(self, t: int) -> np.ndarray:
         """Table `t`, when cells are not intervals."""

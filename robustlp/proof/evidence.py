@@ -1,10 +1,11 @@
 """What a route hands over to prove its value, in indices."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from robustlp.model.events import Event
 from robustlp.model.numbers import Number
 
 
@@ -33,6 +34,18 @@ Component = Sequence[Clique]
 
 
 @dataclass(frozen=True, eq=False)
+class Relaxation:
+    """How an outer bound's dual is checked with no junction tree over all the tables.
+
+    Outside `split` (side 0) and inside it (side 1), the multipliers of table t are bounded by the sum of
+    `covers[side][t]`, which holds one function for each of its variables.
+    """
+
+    split: Event
+    covers: Sequence[Mapping[int, Sequence[np.ndarray]]]
+
+
+@dataclass(frozen=True, eq=False)
 class Dual:
     """For a lower bound v, with f the quantity, B the condition and r the assumptions' rows:
 
@@ -46,3 +59,4 @@ class Dual:
     cells: np.ndarray
     constant: Number = 0
     rows: Sequence[Number] = ()
+    relaxation: Relaxation | None = None

@@ -2,27 +2,50 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from math import isfinite
 
+from robustlp.errors import UnknownName, suggestion
+from robustlp.lp import Expression, Program, Solution
+from robustlp.lp.deadline import Deadline
 from robustlp.model.numbers import Number
 from robustlp.model.problem import End, Problem
 from robustlp.proof.evidence import Component, Dual
 
-if TYPE_CHECKING:
-    from robustlp.lp import Program, Solution
+SOLVERS = "highs", "glop", "cvxpy"
 
 
-@dataclass(frozen=True)
+@dataclass
 class Options:
     """`solver` is None unless the user chose one: a route is then free to use a faster direct method."""
 
     solver: str | None = None
     time_limit: float | None = None
 
+    def __post_init__(self) -> None:
+        self._deadline = Deadline(self.time_limit)
+        if self.solver is not None and str(self.solver).partition(":")[0] not in SOLVERS:
+            raise UnknownName(f"There is no solver {self.solver!r}. {suggestion(self.solver, SOLVERS)}")
+
+    @property
+    def interior(self) -> bool:
+        """Whether the solver may stop short of a vertex."""
+        return str(self.solver).startswith("cvxpy")
+
+    def lift_time_limit(self) -> None:
+        """The limit is for the values. Proofs are built whenever they are asked for."""
+        self._deadline = Deadline(None)
+
     def solve(self, program: Program, exact: bool) -> Solution:
-        return program.solve(solver=self.solver or "highs", exact=exact, time_limit=self.time_limit)
+        return next(self.solve_each(program, [program.objective], exact))
+
+    def solve_each(
+        self, program: Program, objectives: Iterable[Expression], exact: bool
+    ) -> Iterator[Solution]:
+        left = self._deadline.remaining()
+        limit = left if isfinite(left) else None
+        return program.solve_each(objectives, self.solver or "highs", exact=exact, time_limit=limit)
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +53,8 @@ class Answer:
     """A sharp bound, and how to build what goes with it when that is first asked for.
 
     `program` is an LP whose optimum is `value`, and `witness` a list of components whose sum attains it.
-    Whatever a route leaves out comes from the junction-tree LP.
+    Whatever a route leaves out comes from the junction-tree LP. A `delicate` value rests on numbers too small
+    to take a float solver's word for, and its proof is checked at once.
     """
 
     value: Number
@@ -38,6 +62,8 @@ class Answer:
     program: Callable[[], Program] | None = None
     witness: Callable[[], Sequence[Component]] | None = None
     dual: Callable[[], Dual] | None = None
+    delicate: bool = False
+    sharp: bool = True
 
 
 # Raises NotApplicable, naming the hypothesis that fails, or ImpossibleCondition.

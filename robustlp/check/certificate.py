@@ -1,0 +1,160 @@
+"""That no joint distribution passes the bound.
+
+For a lower bound v on E[f | B], the certificate's function
+
+    λ(z) = constant + Σ multipliers(z) + Σ rows · (the assumptions' rows at z)
+
+must have λ(z) ≤ (f(z) − v) · 1[z ∈ B] for every possible z, and what is known must force E[λ] ≥ 0. Then
+E[f · 1[B]] ≥ v · P(B). An upper bound on f is a lower bound on −f.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from graphlib import CycleError
+from itertools import product
+from math import fsum
+from operator import add
+from typing import Any
+
+from robustlp.check.document import Case, Claim, Number, Proof, State
+from robustlp.check.events import ANYTHING, Event, LabelRules, clauses, holds, variables_of
+from robustlp.check.sweep import MAX_STATES, Goal, Semiring, Tree, sweep
+from robustlp.errors import TooLarge, VerificationError
+
+MAXIMUM = Semiring(0, add, max)
+# The same, on pairs (value, the states that gave it).
+ARGMAX = Semiring((0, ()), lambda a, b: (a[0] + b[0], (a[1], b[1])), lambda a, b: a if a[0] >= b[0] else b)
+
+Factor = tuple[State, list[Number]]
+
+
+def check_certificate(proof: Proof, claim: Claim, condition: Number) -> None:
+    """`condition` is P(B) under the witness, which sets the scale of what floats may get wrong."""
+    sign, at_most = claim.sign, "≤" if claim.sign > 0 else "≥"
+    if any(sign * multiplier < 0 for multiplier in claim.rows):
+        raise VerificationError("The multiplier of an assumption has the wrong sign.")
+    known = [(claim.constant, *proof.mass)] + [
+        cell
+        for table, multipliers in zip(proof.tables, claim.multipliers, strict=True)
+        for cell in zip(multipliers, table.low, table.high, strict=True)
+    ]
+    least = [min(sign * weight * low, sign * weight * high) for weight, low, high in known if weight]
+    mean = sum(least) if proof.exact else fsum(least)
+
+    # A line that fails by ε moves the bound by ε / P(B), and P(B) may be as small as the smallest cell.
+    precision = proof.precision(claim)
+    rounding = 0 if proof.exact else precision * proof.smallest_cell + 2e-14 * sum(map(abs, least))
+    slack = min(precision * condition, rounding) if proof.given != ANYTHING else precision
+    if not mean >= -slack:
+        raise VerificationError(f"The certificate needs 0 {at_most} λ·μ, but λ·μ = {sign * mean}.")
+
+    tree = Tree(claim.tree, "certificate")
+    support, states = _possible_states(proof, tree)
+    weighted: list[tuple[Number, Event]] = []
+    for a, (terms, given, low, high) in enumerate(proof.assumptions):
+        above, below = (sign * multiplier for multiplier in claim.rows[2 * a : 2 * a + 2])
+        weighted += [((above - below) * weight, ["at_least", 2, [event, given]]) for weight, event in terms]
+        weighted.append((below * high - above * low, given))
+    query = [(sign * claim.value, ANYTHING), *((-sign * weight, event) for weight, event in proof.terms)]
+
+    for case, inside in product(claim.cases, [True] if proof.given == ANYTHING else [True, False]):
+        required = [*support, case.event, proof.given if inside else ["not", proof.given]]
+        sums = [(sign * claim.constant, ANYTHING), *weighted, *(query if inside else [])]
+        factors = list(_factors(proof, claim, case))
+        excess = _maximum(proof, tree, states, factors, required, sums, trace=False)
+        if excess is not None and not excess <= (precision if inside else slack):
+            _, trace = _maximum(proof, tree, states, factors, required, sums, trace=True)
+            z = dict(sorted(_assignment(trace)))
+            raise VerificationError(
+                f"The certificate needs λ(z) {at_most} {'f(z) − v' if inside else '0'} at "
+                f"z = ({proof.cell_name(z, z.values())}), where that fails by {excess}."
+            )
+
+
+def _factors(proof: Proof, claim: Claim, case: Case) -> Iterator[Factor]:
+    """The multipliers that are not all zero. A table that is covered gives way to its cover."""
+    for t, (table, multipliers) in enumerate(zip(proof.tables, claim.multipliers, strict=True)):
+        functions: list[Factor] = [(table.scope, multipliers)]
+        if t in case.covers:
+            functions = [((variable,), f) for variable, f in zip(table.scope, case.covers[t], strict=True)]
+            for multiplier, cover in zip(multipliers, product(*case.covers[t]), strict=True):
+                if claim.sign * (multiplier - sum(cover)) > (0 if proof.exact else 1e-12):
+                    raise VerificationError(f"The multipliers of table {t} are not covered.")
+        yield from ((scope, [claim.sign * value for value in f]) for scope, f in functions if any(f))
+
+
+def _possible_states(proof: Proof, tree: Tree) -> tuple[list[Event], list[list[State]]]:
+    """The support's clauses, and each clique's states without those that an empty cell or a rule excludes."""
+    legal = next((event for event in proof.support if event[0] == "legal"), None)
+    try:
+        rules = LabelRules(legal or ["legal", [], [], []])
+    except CycleError:
+        raise VerificationError("The hierarchy of the labels has a cycle.") from None
+    support = [clause for event in proof.support if event is not legal for clause in clauses(event)]
+    tests: list[list[tuple[set[int], Event]]] = [[] for _ in tree.cliques]
+    for clause in support:
+        for i in tree.homes(variables := variables_of(clause)):
+            tests[i].append((variables, clause))
+    sparse = defaultdict(list)
+    for table in proof.tables:
+        for i in tree.homes(table.scope) if not all(table.high) else ():
+            sparse[i].append(table)
+
+    listings = []
+    for i, clique in enumerate(tree.cliques):
+        order = [variable for variable in clique.variables if variable in rules.turns_on]
+        states = rules.states(order, MAX_STATES)
+        for variable in [None, *(v for v in clique.variables if v not in rules.turns_on)]:
+            if states is None or (
+                variable is not None and len(states) * proof.sizes[variable] > 5 * MAX_STATES
+            ):
+                raise TooLarge(f"Clique {i} of the certificate has too many states to check.")
+            if variable is not None:
+                order.append(variable)
+                states = [(*state, value) for state in states for value in range(proof.sizes[variable])]
+            for scope, _, high in sparse[i]:
+                if variable in (None, *scope) and set(order) >= set(scope):
+                    at = list(map(order.index, scope))
+                    states = [s for s in states if high[proof.position(scope, tuple([s[k] for k in at]))]]
+            for variables, clause in tests[i]:
+                if variable in (None, *variables) and set(order) >= variables:
+                    states = [s for s in states if holds(clause, dict(zip(order, s, strict=True)))]
+        at = list(map(order.index, clique.variables))
+        listings.append([tuple([state[k] for k in at]) for state in states or []])
+    return support, listings
+
+
+def _maximum(
+    proof: Proof,
+    tree: Tree,
+    states: list[list[State]],
+    factors: Iterable[Factor],
+    required: list[Event],
+    sums: list[tuple[Number, Event]],
+    trace: bool,
+) -> Any:
+    """The maximum of Σ factors(z) + Σ weight · 1[event](z) where all of `required` hold."""
+    ring = ARGMAX if trace else MAXIMUM
+    placed = defaultdict(list)
+    for scope, values in factors:
+        if (home := next(iter(tree.homes(scope)), None)) is None:
+            raise VerificationError(f"No clique of the certificate holds {[proof.names[i] for i in scope]}.")
+        placed[home].append((scope, tree.project(home, scope), values))
+
+    def rows(i: int) -> Iterator[tuple[State, Any]]:
+        for state in states[i]:
+            value = sum([values[proof.position(scope, on(state))] for scope, on, values in placed[i]])
+            yield state, (value, list(zip(tree.cliques[i].variables, state, strict=True))) if trace else value
+
+    goals = [Goal(clause, (None, ring.one)) for event in required for clause in clauses(event)]
+    goals += [Goal(event, (ring.one, (weight, ()) if trace else weight)) for weight, event in sums if weight]
+    return sweep(tree, rows, goals, ring)
+
+
+def _assignment(trace: Any) -> Iterator[tuple[int, int]]:
+    pending = [trace]
+    for part in pending:
+        if isinstance(part, list):
+            yield from part
+        else:
+            pending += part

@@ -1,0 +1,251 @@
+"""Reading a proof document. Whatever is not well formed is refused here, before any arithmetic."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from fractions import Fraction
+from math import isfinite, prod
+from typing import Any, NamedTuple
+
+from robustlp.check.events import ANYTHING, Event
+from robustlp.errors import InvalidInput
+
+FORMAT, VERSION = "robustlp-proof", 1
+MAX_DEPTH = 110
+
+Number = Any  # a Fraction, or a float
+State = tuple[int, ...]
+Terms = list[tuple[Number, Event]]
+
+
+class Table(NamedTuple):
+    scope: State
+    low: list[Number]
+    high: list[Number]
+
+
+class Assumption(NamedTuple):
+    terms: Terms
+    given: Event
+    low: Number
+    high: Number
+
+
+class Clique(NamedTuple):
+    variables: State
+    parent: int
+    rows: list[tuple[State, Number]]  # a witness's states and their masses
+
+
+class Case(NamedTuple):
+    """Where `event` holds, table t's multipliers are covered by `covers[t]`: a function of each variable."""
+
+    event: Event
+    covers: dict[int, list[list[Number]]]
+
+
+class Claim(NamedTuple):
+    sign: int  # 1 for a lower bound, -1 for an upper
+    value: Number
+    witness: list[list[Clique]] | None
+    multipliers: list[list[Number]]
+    constant: Number
+    rows: list[Number]
+    tree: list[Clique]
+    cases: list[Case]
+
+
+def require(condition: object, complaint: str) -> None:
+    if not condition:
+        raise ValueError(complaint)
+
+
+def listed(items: Any, length: int | None = None) -> list[Any]:
+    require(isinstance(items, list), f"{items!r:.40} is not a list")
+    require(length in (None, len(items)), f"a list has {len(items)} entries, not {length}")
+    return items
+
+
+def index(number: Any, stop: float) -> int:
+    if type(number) is not int or not 0 <= number < stop:
+        raise ValueError(f"{number!r:.40} is not a whole number from 0 up to {stop}")
+    return number
+
+
+@contextmanager
+def reading(document: dict[str, Any], part: str) -> Iterator[Any]:
+    try:
+        yield document.get(part)
+    except (LookupError, TypeError, ValueError) as error:
+        reason = f"{error} is missing" if isinstance(error, KeyError) else error
+        raise InvalidInput(f'The proof is damaged, in "{part}": {reason}.') from None
+
+
+class Proof:
+    """What is known, what is asked, and the claims with their evidence."""
+
+    def __init__(self, document: Any, exact: bool) -> None:
+        if not isinstance(document, dict) or document.get("format") != FORMAT:
+            raise InvalidInput(f'This is not a proof file: it lacks "format": "{FORMAT}".')
+        if document.get("version") != VERSION:
+            raise InvalidInput(
+                f"This release reads proofs of version {VERSION}, not {document.get('version')!r}."
+            )
+        self.exact = exact
+        with reading(document, "variables") as variables:
+            self.names = [str(variable["name"]) for variable in listed(variables)]
+            self.values = [list(map(str, listed(variable["values"]))) for variable in variables]
+            self.sizes = list(map(len, self.values))
+        with reading(document, "tables") as tables:
+            self.tables = list(map(self._table, listed(tables)))
+        with reading(document, "mass") as mass:
+            self.mass = self._numbers(mass, 2)
+        with reading(document, "support") as support:
+            self.support = list(map(self._event, listed(support)))
+        with reading(document, "assumptions") as assumptions:
+            self.assumptions = [
+                Assumption(self._terms(a["terms"]), self._event(a["given"]), *self._numbers(a["between"], 2))
+                for a in listed(assumptions)
+            ]
+        with reading(document, "query") as query:
+            self.terms, self.given = self._terms(query["terms"]), self._event(query["given"])
+        with reading(document, "bounds") as bounds:
+            self.claims = list(map(self._claim, listed(bounds)))
+            require(self.claims, "there are none")
+        cells = (cell for table in self.tables for cell in table.high)
+        self.smallest_cell = min((cell for cell in cells if cell > 0), default=1)
+
+    def precision(self, claim: Claim) -> Number:
+        """How far the value may be from what its evidence shows."""
+        largest_weight = max((abs(weight) for weight, _ in self.terms), default=1)
+        return 0 if self.exact else 2e-7 * abs(claim.value) + 1e-10 * largest_weight
+
+    def position(self, scope: State, state: State) -> int:
+        """Where a cell is in its table's list: the last variable changes fastest."""
+        position = 0
+        for variable, value in zip(scope, state, strict=True):
+            position = position * self.sizes[variable] + value
+        return position
+
+    def statement(self, claim: Claim) -> str:
+        return f"{self.quantity(self.terms, self.given)} {'≥' if claim.sign > 0 else '≤'} {claim.value}"
+
+    def quantity(self, terms: Terms, given: Event) -> str:
+        condition = "" if given == ANYTHING else f" given {self.describe(given)}"
+        texts = (f"{'' if w == 1 else f'{w}·'}P({self.describe(event)}{condition})" for w, event in terms)
+        return _short(" + ".join(texts) or "0")
+
+    def describe(self, event: Event) -> str:
+        if event[0] == "box":
+            texts = (
+                f"{self.names[i]}={'/'.join(self.values[i][k] for k in values)}" for i, values in event[1]
+            )
+            return _short(", ".join(texts) or "anything")
+        if event[0] == "not":
+            return f"not ({self.describe(event[1])})"
+        if event[0] == "legal":
+            return f"the rules on {len(event[1])} labels"
+        count, parts = event[1], [f"({self.describe(part)})" for part in event[2]]
+        word = {1: " or ", len(parts): " and "}.get(count)
+        return _short(word.join(parts) if word and parts else f"at least {count} of {', '.join(parts)}")
+
+    def cell_name(self, scope: Any, state: Any) -> str:
+        return self.describe(
+            ["box", [[i, [k]] for i, k in zip(scope, state, strict=True) if i < len(self.sizes)]]
+        )
+
+    def _numbers(self, numbers: Any, length: int) -> list[Number]:
+        if not self.exact:
+            require(all(map(isfinite, listed(numbers, length))), "a number is not finite")
+            return numbers
+        for number in listed(numbers, length):
+            if not (
+                type(number) in (int, str) and re.fullmatch(r"-?\d+(/0*[1-9]\d*|\.\d+)?", str(number), re.A)
+            ):
+                raise ValueError(f'{number!r:.40} is not an exact number such as "3/10"')
+        return list(map(Fraction, numbers))
+
+    def _scope(self, variables: Any, stop: float) -> State:
+        scope = tuple(index(variable, stop) for variable in listed(variables))
+        require(len(set(scope)) == len(scope), "a variable is listed twice")
+        return scope
+
+    def _table(self, table: Any) -> Table:
+        scope = self._scope(table["scope"], len(self.sizes))
+        size = prod(self.sizes[variable] for variable in scope)
+        if "cells" in table:
+            return Table(scope, cells := self._numbers(table["cells"], size), cells)
+        return Table(scope, self._numbers(table["low"], size), self._numbers(table["high"], size))
+
+    def _event(self, event: Any, depth: int = 0) -> Event:
+        require(depth < MAX_DEPTH, "an event is nested too deep")
+        match event:
+            case ["box", list(literals)]:
+                for variable, values in literals:
+                    size = self.sizes[index(variable, len(self.sizes))]
+                    self._scope(values, size)
+            case ["not", part]:
+                self._event(part, depth + 1)
+            case ["at_least", count, list(parts)]:
+                index(count, float("inf"))
+                for part in parts:
+                    self._event(part, depth + 1)
+            case ["legal", labels, list(hierarchy), list(exclusion)]:
+                binary = {label for label in self._scope(labels, len(self.sizes)) if self.sizes[label] == 2}
+                require(len(binary) == len(labels), "a label does not have two values")
+                for edge in hierarchy + exclusion:
+                    require(
+                        binary >= set(self._scope(listed(edge, 2), len(self.sizes))), "an edge has no label"
+                    )
+            case _:
+                raise ValueError(f"{event!r:.40} is not an event")
+        return event
+
+    def _terms(self, terms: Any) -> Terms:
+        return [(self._numbers([weight], 1)[0], self._event(event)) for weight, event in listed(terms)]
+
+    def _clique(self, clique: Any, with_rows: bool) -> Clique:
+        variables = self._scope(clique["variables"], float("inf") if with_rows else len(self.sizes))
+        require(type(clique["parent"]) is int, "a clique's parent is not a whole number")
+        if not with_rows:
+            return Clique(variables, clique["parent"], [])
+        states = [tuple(listed(state, len(variables))) for state in listed(clique["states"])]
+        for variable, column in zip(variables, zip(*states, strict=True), strict=False):
+            require(set(map(type, column)) == {int}, "a state is not made of whole numbers")
+            for value in (min(column), max(column)):
+                index(value, self.sizes[variable] if variable < len(self.sizes) else float("inf"))
+        masses = self._numbers(clique["mass"], len(states))
+        return Clique(variables, clique["parent"], list(zip(states, masses, strict=True)))
+
+    def _case(self, event: Event, covers: Any) -> Case:
+        case = Case(event, {})
+        for t, functions in listed(covers):
+            scope = self.tables[index(t, len(self.tables))].scope
+            case.covers[t] = [self._numbers(f, self.sizes[i]) for i, f in zip(scope, functions, strict=True)]
+        return case
+
+    def _claim(self, bound: Any) -> Claim:
+        require(bound["end"] in ("lower", "upper"), 'an end is neither "lower" nor "upper"')
+        certificate, witness = bound["certificate"], bound["witness"]
+        value, constant = self._numbers([bound["value"], certificate["constant"]], 2)
+        multipliers = listed(certificate["multipliers"], len(self.tables))
+        cases = [Case(ANYTHING, {})]
+        if "split" in certificate:
+            split, (outside, inside) = self._event(certificate["split"]), listed(certificate["covers"], 2)
+            cases = [self._case(["not", split], outside), self._case(split, inside)]
+        return Claim(
+            1 if bound["end"] == "lower" else -1,
+            value,
+            None
+            if witness is None
+            else [[self._clique(c, True) for c in listed(tree)] for tree in listed(witness)],
+            [self._numbers(row, len(table.low)) for row, table in zip(multipliers, self.tables, strict=True)],
+            constant,
+            self._numbers(certificate["rows"], 2 * len(self.assumptions)),
+            [self._clique(clique, False) for clique in listed(certificate["tree"])],
+            cases,
+        )
+
+
+def _short(text: str) -> str:
+    return text if len(text) <= 300 else text[:300] + "…"

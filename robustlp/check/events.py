@@ -1,0 +1,83 @@
+"""What an event means. An event is one of
+
+["box", [[variable, [value, ...]], ...]]    every variable takes one of its listed values
+["not", event]
+["at_least", count, [event, ...]]
+["legal", labels, hierarchy, exclusion]     no [parent, child] is [0, 1], and no excluded pair is [1, 1]
+"""
+
+from collections.abc import Mapping, Sequence
+from graphlib import TopologicalSorter
+from typing import Any
+
+Event = Sequence[Any]
+ANYTHING: Event = ["box", []]
+
+
+def as_count(event: Event) -> tuple[int, Sequence[Event]]:
+    """Any event but a negation, as "at least this many of these"."""
+    if event[0] == "at_least":
+        return event[1], event[2]
+    if event[0] == "box":
+        return len(event[1]), [["box", [literal]] for literal in event[1]]
+    forbidden = [[[a, [0]], [b, [1]]] for a, b in event[2]] + [[[a, [1]], [b, [1]]] for a, b in event[3]]
+    return len(forbidden), [["not", ["box", pair]] for pair in forbidden]
+
+
+def holds(event: Event, z: Mapping[int, int]) -> bool:
+    if event[0] == "box":
+        return all(z[variable] in values for variable, values in event[1])
+    if event[0] == "not":
+        return not holds(event[1], z)
+    count, parts = as_count(event)
+    return sum(holds(part, z) for part in parts) >= count
+
+
+def variables_of(event: Event) -> set[int]:
+    if event[0] == "box":
+        return {variable for variable, _ in event[1]}
+    return (
+        variables_of(event[1]) if event[0] == "not" else set().union(*map(variables_of, as_count(event)[1]))
+    )
+
+
+def clauses(event: Event) -> list[Event]:
+    """Smaller events that hold together exactly when `event` does."""
+    negated = event[0] == "not"
+    inner = event[1] if negated else event
+    if inner[0] == "not":
+        return clauses(inner[1])
+    count, parts = as_count(inner)
+    if count != (1 if negated else len(parts)) or (inner[0] == "box" and len(parts) == 1):
+        return [event]
+    return [clause for part in parts for clause in clauses(["not", part] if negated else part)]
+
+
+class LabelRules:
+    """What a "legal" event implies about any few of its labels. Sets of labels are bitmasks."""
+
+    def __init__(self, event: Event) -> None:
+        _, labels, hierarchy, exclusion = event
+        parents: dict[int, list[int]] = {label: [] for label in labels}
+        for parent, child in hierarchy:
+            parents[child].append(parent)
+        self.turns_on = {label: 1 << label for label in labels}
+        self.turns_off = dict.fromkeys(labels, 0)
+        for a, b in exclusion:
+            self.turns_off[a] |= 1 << b
+            self.turns_off[b] |= 1 << a
+        for label in TopologicalSorter(parents).static_order():
+            for parent in parents[label]:
+                self.turns_on[label] |= self.turns_on[parent]
+                self.turns_off[label] |= self.turns_off[parent]
+
+    def states(self, labels: Sequence[int], limit: int) -> list[tuple[int, ...]] | None:
+        """The values of `labels` that force no label both on and off; None if there are over `limit`."""
+        forced = [(0, 0)]
+        for label in labels:
+            choices = (0, 1 << label), (self.turns_on[label], self.turns_off[label])
+            extended = ((on | more_on, off | more_off) for on, off in forced for more_on, more_off in choices)
+            forced = [(on, off) for on, off in extended if not on & off]
+            if len(forced) > limit:
+                return None
+        return [tuple(on >> label & 1 for label in labels) for on, _ in forced]

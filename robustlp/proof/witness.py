@@ -1,0 +1,82 @@
+"""A joint distribution that attains a bound."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from robustlp.errors import TooLarge
+from robustlp.model.space import Space
+from robustlp.proof.evidence import Component
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+MAX_FRAME_CELLS = 20_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Witness:
+    """The sum of `components`, each a list of sparse clique tables on a junction tree."""
+
+    space: Space
+    components: Sequence[Component]
+
+    def __repr__(self) -> str:
+        cliques = [clique for component in self.components for clique in component]
+        rows = sum(len(clique.mass) for clique in cliques)
+        return f"<Witness on {len(self.space):,} variables: {len(cliques):,} cliques, {rows:,} rows>"
+
+    def to_frame(self) -> "pd.DataFrame":
+        """The joint written out: a column for each variable, then "probability". Empty cells are left out."""
+        import pandas as pd
+
+        parts = [self._flatten(component) for component in self.components]
+        states, mass = _collect(*map(np.concatenate, zip(*parts, strict=True)))
+        labels = (pd.Index(list(values), tupleize_cols=False) for values in self.space.values)
+        frame = pd.DataFrame(dict(enumerate([*map(pd.Index.take, labels, states.T), mass / mass.sum()])))
+        return frame.set_axis(pd.Index([*self.space.names, "probability"], tupleize_cols=False), axis=1)
+
+    def _flatten(self, component: Component) -> tuple[np.ndarray, np.ndarray]:
+        """From the root down, extend every row by each state of the next clique that agrees with it."""
+        import pandas as pd
+
+        first_use = {v: i for i, clique in reversed(list(enumerate(component))) for v in clique.variables}
+        variables: list[int] = []
+        states, mass = np.zeros((1, 0), np.int32), np.ones(1, int)
+        for i, clique in reversed(list(enumerate(component))):
+            own, weights = clique.states[clique.mass > 0].astype(np.int32), clique.mass[clique.mass > 0]
+            column = dict(zip(variables, range(len(variables)), strict=True))
+            old = [k for k, v in enumerate(clique.variables) if v in column]
+            new = [k for k, v in enumerate(clique.variables) if v not in column]
+            shared = np.concatenate([states[:, [column[clique.variables[k]] for k in old]], own[:, old]])
+            keys, key = np.unique(shared, axis=0, return_inverse=True)
+            left, right = key[: len(states)], key[len(states) :]
+            rows = int(np.bincount(right, minlength=len(keys))[left].sum())
+            if rows * len(self.space) > MAX_FRAME_CELLS:
+                raise TooLarge(
+                    f"Written out, this witness has {rows:,} rows or more, of {len(self.space):,} variables; "
+                    f"the limit is {MAX_FRAME_CELLS:,} entries. Its `components` hold it as clique tables."
+                )
+            if clique.parent >= 0:
+                margin = np.zeros(len(keys), weights.dtype)
+                np.add.at(margin, right, weights)
+                weights = weights / margin[right]
+            pairs = pd.merge(*(pd.DataFrame({"key": k}).reset_index() for k in (left, right)), on="key")
+            a, b = pairs["index_x"].to_numpy(), pairs["index_y"].to_numpy()
+            variables += [clique.variables[k] for k in new]
+            states, mass = np.column_stack([states[a], own[b][:, new]]), mass[a] * weights[b]
+            needed = [k for k, v in enumerate(variables) if v < len(self.space) or first_use[v] < i]
+            if len(needed) < len(variables):  # sum out the hidden variables that have done their work
+                variables = [variables[k] for k in needed]
+                states, mass = _collect(states[:, needed], mass)
+        return states[:, np.argsort(variables)], mass
+
+
+def _collect(states: np.ndarray, mass: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each distinct state once, in order, with its total mass."""
+    distinct, which = np.unique(states, axis=0, return_inverse=True)
+    total = np.zeros(len(distinct), mass.dtype)
+    np.add.at(total, which, mass)
+    return distinct, total

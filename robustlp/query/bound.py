@@ -1,0 +1,138 @@
+"""What a query returns."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from json import dumps
+from typing import TYPE_CHECKING, Any
+
+from robustlp.check import check
+from robustlp.errors import InvalidInput, NotApplicable, VerificationError
+from robustlp.files import replacing
+from robustlp.model.numbers import Number
+from robustlp.model.problem import End, Problem
+from robustlp.proof.certificate import Certificate
+from robustlp.proof.document import Proof, document, statement
+from robustlp.proof.witness import Witness
+from robustlp.query.answer import Answer
+from robustlp.query.question import Solved
+from robustlp.query.routes import junction_tree
+
+if TYPE_CHECKING:
+    from robustlp.lp import Program
+
+
+@dataclass(frozen=True, eq=False)
+class Bound:
+    """One end of what a probability can be. Its program and its proof are built when first asked for.
+
+    Attributes:
+        value: A float, or a Fraction under `exact=True`.
+        method: The route that gave it.
+        sharp: False only for a bound that `outer=True` allowed.
+    """
+
+    value: Number
+    end: End
+    method: str
+    sharp: bool
+    _solved: Solved = field(repr=False)
+
+    @classmethod
+    def of(cls, solved: Solved) -> Bound:
+        answer, problem = solved.answer, solved.question.problem
+        value = answer.value
+        if not problem.exact:
+            value = float(value) + 0.0 if problem.event is None else min(max(0.0, float(value)), 1.0)
+        return cls(value, solved.end, answer.method, answer.sharp, solved)
+
+    def __float__(self) -> float:
+        return float(self.value)
+
+    def __repr__(self) -> str:
+        value = self.value if self.problem.exact else f"{self.value:.6g}"
+        note = self.method if self.sharp else f"NOT SHARP: {self.method}"
+        return f"{self.problem.describe()} {'≥' if self.end == 'lower' else '≤'} {value}  ({note})"
+
+    @property
+    def problem(self) -> Problem:
+        return self._solved.question.problem
+
+    @cached_property
+    def program(self) -> Program:
+        """An explicit LP whose optimum is `value`."""
+        build = self._solved.answer.program
+        return build() if build else junction_tree.program(self.problem, self.end)
+
+    @cached_property
+    def proof(self) -> Proof:
+        """The witness and the certificate together. Where floats may be too blurred, they are tried first."""
+        solved = self._solved
+        blurred = solved.question.options.interior or junction_tree.is_delicate(solved.problem)
+        if blurred and self.sharp and not solved.problem.exact:
+            try:
+                solved.proof.verify()
+            except VerificationError:
+                solved = solved.question.solve(junction_tree.junction_tree, self.end, verified=True)
+        return solved.proof
+
+    @property
+    def witness(self) -> Witness:
+        """A joint distribution that fits what is known and attains `value`."""
+        if self.proof.witness is None:
+            raise NotApplicable(
+                "An outer bound has no witness: it may be that no joint distribution attains it."
+            )
+        return self.proof.witness
+
+    @property
+    def certificate(self) -> Certificate:
+        """Multipliers that show that no joint distribution passes `value`."""
+        return self.proof.certificate
+
+    def verify(self) -> bool:
+        """Check the witness and the certificate with no LP solver. True, or else a `VerificationError`."""
+        proof = self.proof
+        if proof.problem.exact == self.problem.exact:
+            proof = replace(proof, value=self.value)
+        elif not abs(proof.value - self.value) <= 2e-7 * abs(proof.value) + 1e-15:
+            raise VerificationError(f"The proof is of {float(proof.value)}, not {self.value}.")
+        proof.verify()
+        return True
+
+    def explain(self) -> str:
+        """The certificate as a short argument, in the user's own names."""
+        from robustlp.explain import explain
+
+        return explain(self)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A route's closures cannot be stored, so the proof is built first."""
+        answer = Answer(self.value, self.method, sharp=self.sharp)
+        return vars(self) | {"proof": self.proof, "_solved": replace(self._solved, answer=answer)}
+
+
+def write_proof(path: str | os.PathLike[str], *bounds: Bound) -> None:
+    """Write exact bounds on one quantity, with their proofs, as a file that `robustlp check` verifies."""
+    if not bounds or not all(isinstance(bound, Bound) and bound.problem.exact for bound in bounds):
+        raise InvalidInput("A proof file holds one or more bounds that were computed with exact=True.")
+    first = bounds[0].problem
+    if any(bound.problem is not first and statement(bound.problem) != statement(first) for bound in bounds):
+        raise InvalidInput("A proof file holds bounds on one quantity, from one set of tables.")
+    plain = document([replace(bound.proof, value=bound.value) for bound in bounds])
+    check(plain)
+    with replacing(path) as scratch:
+        scratch.write_text(_json(plain) + "\n", encoding="utf-8")
+
+
+def _json(part: Any, indent: str = "") -> str:
+    """JSON with one line for each list of plain values, and for whatever else is short."""
+    text = dumps(part, ensure_ascii=False)
+    items = list(part.values()) if isinstance(part, dict) else part if isinstance(part, list) else []
+    if len(text) <= 100 or not any(isinstance(item, dict | list) for item in items) or len(indent) > 10:
+        return text
+    keys = [f"{dumps(key)}: " for key in part] if isinstance(part, dict) else [""] * len(items)
+    lines = (f"{indent}  {key}{_json(item, indent + '  ')}" for key, item in zip(keys, items, strict=True))
+    return f"{text[0]}\n" + ",\n".join(lines) + f"\n{indent}{text[-1]}"

@@ -1,0 +1,154 @@
+"""Why no joint distribution fits: a Farkas proof, and the smallest tolerance that would fit."""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from math import ceil, floor, log10
+
+import numpy as np
+
+from robustlp.errors import InconsistentMarginals, SolverError, TimeLimit, TooLarge
+from robustlp.lifted.lifting import Lifted
+from robustlp.lp import Infeasible
+from robustlp.model.agreement import Disagreement
+from robustlp.model.events import ANYTHING
+from robustlp.model.normalise import Observations
+from robustlp.model.numbers import Number
+from robustlp.model.problem import Problem
+from robustlp.model.tables import Tables
+from robustlp.programs.junction_tree import nearest_fit
+from robustlp.proof.certificate import Certificate
+from robustlp.proof.document import Proof
+from robustlp.proof.evidence import Dual
+from robustlp.proof.prose import indicators, number_text, sum_text
+from robustlp.query.answer import Options
+from robustlp.query.routes import junction_tree
+
+# The search for the smallest tolerance is a courtesy, and must not hold up the error.
+MAX_CELLS, SECONDS = 50_000, 10
+
+
+@dataclass(frozen=True, eq=False)
+class Refutation:
+    """A Farkas proof: a function that is at most 0 for every individual, but must have the mean `gap` > 0."""
+
+    problem: Problem
+    dual: Dual
+    gap: Number
+
+    @property
+    def certificate(self) -> Certificate:
+        return Certificate.of(self.problem, self.dual)
+
+    def verify(self) -> bool:
+        """Check it as a proof that the mean of 0 is at least `gap`."""
+        shifted = Certificate.of(self.problem, replace(self.dual, constant=self.dual.constant - self.gap))
+        Proof(self.problem, "lower", self.gap, None, shifted).verify()
+        return True
+
+    def __str__(self) -> str:
+        terms = indicators(self.problem, self.dual)
+        left = sum_text([(weight, name) for weight, name in terms if weight > 0])
+        right = sum_text([(-weight, name) for weight, name in terms if weight < 0])
+        who = "every individual" + " that the assumptions allow" * bool(self.problem.support)
+        facts = "the tables and assumptions make" if any(self.dual.rows) else "the tables make"
+        return (
+            f"For {who}, {left} ≤ {right}. "
+            f"But {facts} the left side's mean larger than the right's, by {number_text(self.gap)}."
+        )
+
+
+def is_feasible(problem: Problem, options: Options) -> bool:
+    known = _known(problem)
+    if known.plain and known.layout.join_tree is not None:
+        return True
+    try:
+        junction_tree.junction_tree(known, "lower", options)
+    except Infeasible:
+        return False
+    except TooLarge:  # only an outer bound gets here, and it has found no fault with the tables alone
+        return True
+    return True
+
+
+def disagreement_error(
+    found: Disagreement, tables: Tables, observations: Observations
+) -> InconsistentMarginals:
+    """For two tables that differ where they overlap."""
+    layout, cells = tables.layout, tables.low * 0
+    for t, sign in zip(found.tables, (1, -1), strict=True):
+        margin = np.zeros(layout.space.shape(found.variables), int)
+        margin[found.values] = sign
+        layout.table(cells, t)[...] += layout.spread(margin, t, found.variables)
+    problem = Problem(tables, ())
+    proof = Refutation(problem, Dual(cells), found.probabilities[0] - found.probabilities[1])
+    tolerance = _nearest_fit(problem, observations)[1] if len(cells) <= MAX_CELLS else None
+    advice = " If they come from separate samples, pool what they share with rl.reconcile."
+    return InconsistentMarginals(f"{found.describe(layout)}\n{_advice(tolerance)}{advice}", proof, tolerance)
+
+
+def inconsistency_error(
+    problem: Problem, observations: Observations, options: Options
+) -> InconsistentMarginals:
+    """For tables and assumptions whose LP is infeasible."""
+    known = _known(problem)
+    proof, tolerance = _nearest_fit(known, observations)
+    if proof is None:
+        with suppress(TooLarge):
+            proof = _from_ray(known, options)
+    what = "the tables" + " and the assumptions" * bool(known.assumptions or known.support)
+    lines = [
+        f"No joint distribution fits {what if len(known.layout) else 'the assumptions'}.",
+        str(proof or ""),
+    ]
+    if tolerance is not None:
+        lines.append(_advice(tolerance))
+    return InconsistentMarginals("\n".join(filter(None, lines)), proof, tolerance)
+
+
+def _known(problem: Problem) -> Problem:
+    return replace(problem, terms=(), given=ANYTHING)
+
+
+def _nearest_fit(problem: Problem, observations: Observations) -> tuple[Refutation | None, float | None]:
+    layout, exact = problem.layout, problem.exact
+    if not len(layout):
+        return None, None
+    cells = observations.numbers(exact)
+    units, known_total = observations.units(np.add.reduceat(cells, layout.offsets[:-1]), exact)
+    unit = observations.per_cell(units)
+    centres = problem.tables if observations.confidence else Tables(layout, cells / unit, cells / unit)
+    with suppress(Infeasible, SolverError, TimeLimit, TooLarge):
+        lifted = Lifted(replace(problem, tables=centres), range(len(layout)), skip_empty=False)
+        relative = unit / units.max()
+        solution = Options(time_limit=SECONDS).solve(nearest_fit(lifted, relative, known_total), exact)
+        found = junction_tree.read_dual(problem, solution.dual, layout.positions(lifted.tables))
+        tolerance = float(solution.value * units.max()) * (1 + 1e-9)
+        proof = _refutation(problem, replace(found, cells=found.cells * relative))
+        return proof, None if observations.confidence or not tolerance > 0 else tolerance
+    return None, None
+
+
+def _from_ray(problem: Problem, options: Options) -> Refutation | None:
+    try:
+        junction_tree.junction_tree(problem, "lower", options)
+    except Infeasible as error:
+        lifted = junction_tree.lifted_tree(problem)[1]
+        found = junction_tree.read_dual(problem, error.ray, problem.layout.positions(lifted.tables))
+        return _refutation(problem, junction_tree.cover_empty_cells(lifted, "lower", 0, found))
+    return None
+
+
+def _refutation(problem: Problem, dual: Dual) -> Refutation | None:
+    """The dual, scaled so that its largest multiplier is 1, if it does refute the problem."""
+    tables, size = problem.tables, max(abs(dual.cells).max(initial=0), *map(abs, dual.rows), 0) or 1
+    dual = Dual(dual.cells / size, dual.constant / size, [row / size for row in dual.rows])
+    least = np.minimum(dual.cells * tables.low, dual.cells * tables.high).sum()
+    gap = least + min(dual.constant * total for total in tables.mass)
+    return Refutation(problem, dual, gap) if gap > 0 else None
+
+
+def _advice(tolerance: float | None) -> str:
+    if tolerance is None:
+        return "If their cells are rounded, give a tolerance."
+    step = 10.0 ** (floor(log10(tolerance)) - 2)
+    return f"The smallest tolerance that would fit is {ceil(tolerance / step - 1e-5) * step:.3g}."
