@@ -1,0 +1,93 @@
+"""max p(box) on a forest, by the quickest solver of its network, and the lower bound on its complement."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from robustlp.direct import binary_tree, flow_sweep
+from robustlp.direct.network import BoxNetwork, Packing
+from robustlp.direct.reduction import Reduction
+from robustlp.errors import NotApplicable
+from robustlp.model.forest import Forest
+from robustlp.model.problem import End, Problem
+from robustlp.proof import constructions
+from robustlp.proof.evidence import Component, Dual
+from robustlp.query.answer import Answer, Options, Route
+from robustlp.query.routes.hypotheses import OtherQuestion, box_at, complemented
+from robustlp.query.routes.packing_lp import solve_packing
+
+if TYPE_CHECKING:
+    from robustlp.lp import Program
+
+Solver = Callable[[BoxNetwork, Options], tuple[Packing, str]]
+
+_NEEDS = (
+    "This method gives the upper bound on a box, or the lower bound on its complement, with no condition."
+)
+
+
+def _by_flow(network: BoxNetwork, options: Options) -> tuple[Packing, str]:
+    if network.size.max() <= 2:
+        return binary_tree.max_packing(network), "max-flow"
+    if network.is_chain:
+        return flow_sweep.max_flow(network), "max-flow"
+    return Reduction(network).max_packing(), "max-flow"
+
+
+def _by_lp(network: BoxNetwork, options: Options) -> tuple[Packing, str]:
+    packing = None
+    if options.solver is None and network.large:
+        from robustlp.direct import screening
+
+        packing = screening.max_packing(network, options.time_limit)
+    return packing or solve_packing(network, options), "local-polytope"
+
+
+def _by_any(network: BoxNetwork, options: Options) -> tuple[Packing, str]:
+    several = network.size > 1
+    if not (several & several[network.parent]).any():
+        return Reduction(network).max_packing(), "closed-form"
+    if network.size.max() <= 2 or network.is_chain:
+        return _by_flow(network, options)
+    if (reduction := Reduction(network)).branch is None and (
+        len(reduction.neighbours) < 50 or not network.large
+    ):
+        return reduction.max_packing(), "max-flow" if reduction.neighbours else "closed-form"
+    return _by_lp(network, options)
+
+
+def _route(solve: Solver) -> Route:
+    def route(problem: Problem, end: End, options: Options) -> Answer:
+        if problem.conditional:
+            raise OtherQuestion(_NEEDS)
+        box, tables, layout = box_at(problem, end, "upper", _NEEDS), problem.tables, problem.layout
+        forest = Forest.of(tables)
+        if not all(box.allowed.values()):
+            raise NotApplicable("The box allows no value of some variable, so it has no network.")
+        network = BoxNetwork.of(forest, box)
+        if not len(layout):
+            raise NotApplicable("There are no tables.")
+        packing, method = solve(network, options)
+        value = min(packing.value, 1)
+
+        def program() -> Program:
+            from robustlp.programs import local_polytope
+
+            return local_polytope(tables, box)
+
+        def witness() -> list[Component]:
+            inside = network.marginals(packing.flow)
+            parts = inside, constructions.remainder(tables.low, inside)
+            totals = [layout.table(part, 0).sum() for part in parts]
+            return [constructions.product(layout, p, box, z) for p, z in zip(parts, totals, strict=True) if z]
+
+        answer = Answer(
+            value, method, program, witness, lambda: Dual(network.multipliers(packing.cover), -value)
+        )
+        return answer if end == "upper" else complemented(answer)
+
+    return route
+
+
+any_box, box_by_flow, box_by_lp = _route(_by_any), _route(_by_flow), _route(_by_lp)

@@ -1,0 +1,103 @@
+"""The closed forms as routes: I(x; μ), max p(x), the multiclass formula, and queries within one table."""
+
+import numpy as np
+
+from robustlp.direct import multiclass
+from robustlp.direct.slices import Skeleton, Slices, join_tree
+from robustlp.errors import NotApplicable
+from robustlp.model.events import ANYTHING, Box, Event, conjuncts, intersection
+from robustlp.model.numbers import as_number
+from robustlp.model.problem import End, Problem
+from robustlp.model.tables import Scope
+from robustlp.proof import constructions
+from robustlp.proof.evidence import Dual
+from robustlp.query.answer import Answer, Options
+from robustlp.query.routes.hypotheses import OtherQuestion, complement, complemented
+
+
+def by_classes(problem: Problem, end: End, options: Options) -> Answer:
+    """One box, and whatever the query says about the variables that are in every table that matters."""
+    layout, event = problem.layout, problem.event
+    variables = {v for _, part in (*problem.terms, (1, problem.given)) for v in part.variables}
+    skeleton = Skeleton.of(layout, variables)
+    common, shape = skeleton.common, problem.space.shape(skeleton.common)
+    columns = dict(zip(common, np.indices(shape, sparse=True), strict=True))
+
+    def classes(part: Event) -> np.ndarray:
+        return np.broadcast_to(part.holds(columns), shape).ravel()
+
+    box, among = _split(problem, problem.given, common)
+    terms = problem.terms
+    if event is not None:
+        if not set(event.variables) <= set(common) and isinstance(
+            opposite := complement(problem, event), Box
+        ):
+            other = Problem(problem.tables, ((1, opposite),), problem.given)
+            if not isinstance(event, Box):
+                return complemented(by_classes(other, "upper" if end == "lower" else "lower", options))
+        own, on_classes = _split(problem, event, common)
+        box, terms = box if problem.conditional else own, ((terms[0][0], on_classes),)
+        if intersection([box, own]) != box:
+            raise _not_classes(problem, event)
+    weights = np.full(np.prod(shape, dtype=int), as_number(0, problem.exact))
+    for weight, part in terms:
+        if not set(part.variables) <= set(common):
+            raise _not_classes(problem, part)
+        weights[classes(part)] += weight
+
+    slices = Slices(problem.tables, skeleton, box)
+    if problem.conditional:
+        bound = multiclass.conditional(slices, weights, end, classes(among))
+    else:
+        bound = multiclass.joint(slices, weights, end)
+    likely = constructions.Classes(common, bound.high.reshape(shape))
+    return Answer(
+        bound.value,
+        "closed-form",
+        witness=lambda: [constructions.coupling(layout, problem.tables.low, box, likely)],
+        dual=lambda: Dual(bound.multipliers(), 0 if problem.conditional else -bound.value),
+    )
+
+
+def settled(problem: Problem, end: End, options: Options) -> Answer:
+    """A box that is empty or says nothing, or that the variables in no table can make fail or hold."""
+    box, layout, cells = problem.event, problem.layout, problem.tables.low
+    if not isinstance(box, Box) or problem.conditional:
+        raise OtherQuestion("The closed forms need a box.")
+    free = [variable for variable in box.allowed if not layout.containing[variable]]
+    if not all(box.allowed.values()):
+        value = 0
+    elif free and end == "lower":
+        value, box = 0, complement(problem, Box.of({free[0]: box.allowed[free[0]]}))
+    elif len(free) == len(box.allowed):
+        value = 1
+    else:
+        raise OtherQuestion("")
+    join_tree(layout)
+    assert isinstance(box, Box)
+    return Answer(
+        value,
+        "closed-form",
+        witness=lambda: [constructions.product(layout, cells, box, as_number(1, problem.exact))],
+        dual=lambda: Dual(0 * cells),
+    )
+
+
+def _split(problem: Problem, event: Event, common: Scope) -> tuple[Box, Event]:
+    """The event as a box on the other variables, and an event on the common ones."""
+    box, on_classes = ANYTHING, []
+    for part in conjuncts(event):
+        if isinstance(part, Box):
+            box = Box.of({v: values for v, values in part.allowed.items() if v not in common})
+            on_classes.append(Box.of({v: part.allowed[v] for v in common if v in part.allowed}))
+        elif set(part.variables) <= set(common):
+            on_classes.append(part)
+        else:
+            raise OtherQuestion(f"The closed forms need a box, which {part.describe(problem.space)} is not.")
+    return box, intersection(on_classes)
+
+
+def _not_classes(problem: Problem, event: Event) -> NotApplicable:
+    return OtherQuestion(
+        f"The multiclass formula needs the variables of {event.describe(problem.space)} to be in every table."
+    )

@@ -1,0 +1,88 @@
+"""What the routes ask of a problem, and the complement, which lets a route for one end serve the other."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from robustlp.errors import NotApplicable
+from robustlp.model.events import Box, Event, Not, disjuncts, intersection
+from robustlp.model.numbers import Number, as_number
+from robustlp.model.problem import End, Problem
+from robustlp.proof.evidence import Dual
+from robustlp.query.answer import Answer, Options, Route
+
+if TYPE_CHECKING:
+    from robustlp.lp import Program
+
+
+class OtherQuestion(NotApplicable):
+    """The route answers another kind of question. Any other reason for refusing is the more telling."""
+
+
+def first_of(*routes: Route) -> Route:
+    """The first of `routes` that applies, as a route."""
+
+    def route(problem: Problem, end: End, options: Options) -> Answer:
+        if not problem.plain:
+            raise NotApplicable(
+                "This method needs exact tables, with no tolerance, confidence or assumptions."
+            )
+        refusals = []
+        for attempt in routes:
+            try:
+                answer = attempt(problem, end, options)
+            except NotApplicable as refusal:
+                refusals.append(refusal)
+            else:
+                return replace(answer, value=as_number(answer.value, problem.exact))
+        telling = [refusal for refusal in refusals if not isinstance(refusal, OtherQuestion)]
+        raise NotApplicable(" ".join(dict.fromkeys(map(str, telling or refusals))))
+
+    return route
+
+
+def box_at(problem: Problem, end: End, wanted: End, needs: str) -> Box:
+    """The box whose `wanted` bound gives this one: the event itself, or at the other end its complement."""
+    event = problem.event
+    box = event if end == wanted or event is None else complement(problem, event)
+    if not isinstance(box, Box):
+        raise OtherQuestion(needs)
+    return box
+
+
+def complement(problem: Problem, event: Event) -> Event:
+    """The complement of a resolved event: a box, if it is plainly one."""
+    parts: list[Event] = []
+    for part in disjuncts(event):
+        if isinstance(part, Box) and len(part.allowed) == 1:
+            [(variable, values)] = part.allowed.items()
+            others = tuple(sorted(set(range(problem.space.sizes[variable])).difference(values)))
+            parts.append(Box.of({variable: others} if values else {}))
+        elif isinstance(part, Not):
+            parts.append(part.part)
+        else:
+            return ~event
+    return intersection(parts)
+
+
+def complemented(answer: Answer, value: Number = None) -> Answer:
+    """The bound at the other end on the complement of the event. It is 1 − `answer.value`, unless given."""
+    if value is None:
+        value = 1 - answer.value
+        if isinstance(value, float) and value < 1e-7:
+            if value > 1e-15:
+                raise NotApplicable("The bound is too close to 0 to be found in floats as 1 less another.")
+            value = 0.0
+    program, dual = answer.program, answer.dual
+
+    def one_less() -> Program:
+        inner = program()  # type: ignore[misc]
+        sense = "max" if inner.sense == "min" else "min"
+        return type(inner)(sense, 1 - inner.objective, inner.constraints, f"1 − {inner.name}")
+
+    def negated() -> Dual:
+        inner = dual()  # type: ignore[misc]
+        return Dual(0 - inner.cells, 0 - inner.constant)
+
+    return Answer(value, answer.method, program and one_less, answer.witness, dual and negated)
