@@ -1,0 +1,74 @@
+"""`python -m experiments [NAME ...]` runs experiments, and writes each one's rows, table and figure."""
+
+import pkgutil
+from collections.abc import Sequence
+from importlib import import_module
+from pathlib import Path
+from types import ModuleType
+from typing import Annotated
+
+import typer
+
+from experiments import studies
+from robustlp.cli import shell
+from robustlp.errors import UnknownName, suggestion
+from robustlp.files import replacing
+
+NAMES = [module.name.replace("_", "-") for module in pkgutil.iter_modules(studies.__path__)]
+app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+
+
+@app.command()
+def experiments(
+    names: Annotated[list[str] | None, typer.Argument(metavar="[NAME]...", help=", ".join(NAMES))] = None,
+    data: Annotated[str, typer.Option(help="digits, mnist, or a folder of IDX files.")] = "digits",
+    tiny: Annotated[bool, typer.Option("--tiny", help="A few seconds each, to see that they run.")] = False,
+    seeds: Annotated[int | None, typer.Option(min=1, help="By default 5, or 2 with --tiny.")] = None,
+    out: Annotated[Path, typer.Option(help="The folder for the results.")] = Path("runs"),
+    redraw: Annotated[bool, typer.Option("--redraw", help="Report the rows already in that folder.")] = False,
+) -> None:
+    """Run the named experiments, or all that need no outside data. Repeat a command to resume it."""
+    import pandas as pd
+
+    from experiments.runner.data import image_name
+    from experiments.runner.run import Run
+
+    chosen = {name: _study(name) for name in [name.replace("_", "-") for name in names or NAMES]}
+    run = Run(out, data, seeds or (2 if tiny else 5), tiny)
+    for name, study in chosen.items():
+        if study.DATA == "outside" and not names:
+            continue
+        stem = name + f"-{image_name(data)}" * (study.DATA == "images") + "-tiny" * tiny
+        if not redraw:
+            run.begin(uses_images=study.DATA == "images")
+            rows = study.measure(run)
+            with replacing(out / f"{stem}.csv") as scratch:
+                rows.to_csv(scratch, index=False, float_format="%.6g")
+        _report(study, pd.read_csv(out / f"{stem}.csv"), out, stem)
+    run.finish()
+
+
+def _study(name: str) -> ModuleType:
+    if name not in NAMES:
+        raise UnknownName(f"There is no experiment {name!r}. {suggestion(name, NAMES)}")
+    return import_module(f"{studies.__name__}.{name.replace('-', '_')}")
+
+
+def _report(study: ModuleType, rows: object, out: Path, stem: str) -> None:
+    from matplotlib.figure import Figure
+
+    table, figure = study.table(rows), Figure(figsize=(9, 3.6), dpi=100, layout="constrained")
+    study.draw(rows, figure)
+    with replacing(out / f"{stem}.md") as scratch:
+        scratch.write_text(table, encoding="utf-8")
+    with replacing(out / f"{stem}.png") as scratch:
+        figure.savefig(scratch)
+    print(f"\n## {str(study.__doc__).splitlines()[0]}\n\n{table}\nWrote {out / stem}.csv, .md and .png.")
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    shell.run(app, arguments)
+
+
+if __name__ == "__main__":
+    main()

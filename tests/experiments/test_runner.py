@@ -1,0 +1,109 @@
+import gzip
+import struct
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from experiments.__main__ import main
+from experiments.runner import data as loaders
+from experiments.runner.data import load_images
+from experiments.runner.report import markdown, spread_table, tuned
+from experiments.runner.run import Run
+from robustlp.errors import InvalidInput, MissingExtra
+
+
+def idx(array):
+    return bytes([0, 0, 8, array.ndim]) + struct.pack(f">{array.ndim}I", *array.shape) + array.tobytes()
+
+
+def write_images(folder, seed=0, suffix=""):
+    pixels = np.random.default_rng(seed).integers(0, 256, (40, 3, 2), np.uint8)
+    folder.mkdir(exist_ok=True)
+    for name, array in {"images-idx3": pixels, "labels-idx1": np.arange(40, dtype=np.uint8) % 4 + 1}.items():
+        (folder / f"train-{name}-ubyte{suffix}").write_bytes(
+            gzip.compress(idx(array)) if suffix else idx(array)
+        )
+    return pixels
+
+
+@pytest.mark.parametrize("suffixes", [[""], [".gz"], ["", ".gz"]])
+def test_idx_files_are_read_once_gzipped_or_not(tmp_path, suffixes):
+    for suffix in suffixes:
+        pixels = write_images(tmp_path, suffix=suffix)
+    images = load_images(str(tmp_path))
+    assert np.array_equal(images.pixels, pixels)
+    assert np.array_equal(images.y, np.arange(40) % 4)
+
+
+@pytest.mark.parametrize("suffix", ["", ".gz"])
+def test_damaged_idx_files_are_named(tmp_path, suffix):
+    write_images(tmp_path, suffix=suffix)
+    path = tmp_path / f"train-images-idx3-ubyte{suffix}"
+    whole = path.read_bytes()
+    for damaged in (b"", whole[:7], whole[:-1], whole + b"x", b"text" + whole[4:]):
+        path.write_bytes(damaged)
+        with pytest.raises(InvalidInput, match="train-images"):
+            load_images(str(tmp_path))
+
+
+def test_missing_extra_names_its_install_command(monkeypatch):
+    monkeypatch.setattr(loaders, "find_spec", lambda name: None)
+    with pytest.raises(MissingExtra, match=r"pip install .*\[experiments\]"):
+        load_images("mnist")
+
+
+def test_splits_are_disjoint_and_balanced():
+    images = load_images("digits")
+    split = images.split(0)
+    assert len(np.unique(np.concatenate([part.x for part in split]), axis=0)) == len(images.y)
+    assert np.ptp(np.bincount(split.train.y[:100])) <= 2
+    assert not np.array_equal(split.test.y, images.split(1).test.y)
+
+
+def test_an_interrupted_run_resumes_only_on_the_same_data_and_settings(tmp_path):
+    done = []
+
+    def square(run, n):
+        if n == stop:
+            raise KeyboardInterrupt
+        done.append(n)
+        return {"square": np.int64(n * n)}
+
+    def sweep(**settings):
+        done.clear()
+        run = Run(tmp_path / "out", str(tmp_path / "images"), **settings)
+        run.begin(uses_images=True)
+        return run, run.sweep(square, n=range(4))
+
+    write_images(tmp_path / "images")
+    stop = 2
+    with pytest.raises(KeyboardInterrupt):
+        sweep()
+    stop = None
+    assert sweep()[1].square.tolist() == [0, 1, 4, 9]
+    assert done == [2, 3]
+    sweep(tiny=True)
+    assert len(done) == 4
+    write_images(tmp_path / "images", seed=1)
+    run, _ = sweep()
+    assert len(done) == 4
+    run.finish()
+    sweep()
+    assert len(done) == 4
+
+
+def test_tuning_looks_at_validation_only_and_is_equal():
+    rows = pd.DataFrame(
+        {"method": "a", "size": 5, "seed": [0, 0, 1, 1], "validation": [1, 2, 4, 3], "test": [9, 1, 3, 9]}
+    )
+    table = spread_table(tuned(rows, ["method", "seed"]), "test", "method", "size")
+    assert markdown(table, "n = {}") == "| method | n = 5 |\n| --- | --- |\n| a | 2.0 ± 1.4 |\n"
+    with pytest.raises(InvalidInput, match="equally"):
+        tuned(rows[:3], ["method", "seed"])
+
+
+def test_unknown_experiment(capsys):
+    with pytest.raises(SystemExit, match="2"):
+        main(["nothing"])
+    assert "no experiment 'nothing'" in capsys.readouterr().err
