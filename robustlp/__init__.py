@@ -5,6 +5,7 @@ from robustlp._lazy import lazy_exports
 __getattr__, __dir__, __all__ = lazy_exports(
     __name__,
     {
+        "datasets": ["datasets"],
         "errors": [
             "ImpossibleCondition",
             "InconsistentMarginals",
@@ -19,12 +20,15 @@ __getattr__, __dir__, __all__ = lazy_exports(
             "UnknownName",
             "VerificationError",
         ],
+        "claims": ["claims", "Claim", "verify"],
         "lp": ["lp", "Program", "Variable"],
         "marginals": ["Marginals"],
         "model.events": ["Event", "at_least"],
         "model.quantities": ["E", "P"],
+        "programs.numbered": ["paper_program"],
         "query.bound": ["Bound", "write_proof"],
         "query.bounds": ["bounds", "lower", "upper"],
         "query.joint": ["joint_bounds"],
+        "reading": ["read_marginals", "read_records", "reconcile"],
     },
 )

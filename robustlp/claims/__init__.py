@@ -1,0 +1,13 @@
+"""Mathematical statements as tests that could fail: the harness, and the claims of the RCP paper."""
+
+from robustlp._lazy import lazy_exports
+
+__getattr__, __dir__, __all__ = lazy_exports(
+    __name__,
+    {
+        "claim": ["Catalogue", "Claim", "require"],
+        "display": ["walk_through"],
+        "evaluation": ["note"],
+        "harness": ["Report", "verify"],
+    },
+)

@@ -1,0 +1,140 @@
+"""Tries a claim on its instances, and shrinks the first on which it fails."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import chain, islice
+from math import isfinite
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from robustlp.claims.claim import Claim
+from robustlp.claims.evaluation import Trial, evaluate
+from robustlp.errors import InvalidInput
+from robustlp.lp.deadline import Deadline
+
+MOST_AT_ONCE = 256
+MOST_DRAWS = 1000  # for one instance that meets the hypotheses
+MOST_SHRINKS = 2000
+
+
+@dataclass(eq=False)
+class Report:
+    """What `verify` found. It is true if the claim was never refuted, and met a non-trivial instance.
+
+    `counterexample` is the shrunk failure, and `example` the shortest non-trivial success.
+    """
+
+    claim: Claim[Any]
+    seed: int
+    trials: int
+    instances: int = 0
+    nontrivial: int = 0
+    max_gap: float = 0.0
+    routes: list[str] = field(default_factory=list)
+    counterexample: Trial | None = None
+    example: Trial | None = None
+
+    @property
+    def passed(self) -> bool:
+        return self.counterexample is None and self.nontrivial > 0
+
+    @property
+    def verdict(self) -> str:
+        return "refuted" if self.counterexample else "passed" if self.passed else "no evidence"
+
+    def __bool__(self) -> bool:
+        return self.passed
+
+    def __repr__(self) -> str:
+        from robustlp.claims.display import summary
+
+        return summary(self)
+
+    def to_json(self) -> dict[str, Any]:
+        """A gap that is no number, as when a route raises, is given as 1."""
+        from robustlp.claims.display import outcomes
+
+        claim, failure = self.claim, self.counterexample
+        return {
+            "id": claim.id,
+            "aliases": list(claim.aliases),
+            "statement": claim.statement,
+            "hypotheses": claim.hypotheses,
+            "passed": self.passed,
+            "verdict": self.verdict,
+            "instances": self.instances,
+            "nontrivial": self.nontrivial,
+            "routes": self.routes,
+            "max_gap": self.max_gap if isfinite(self.max_gap) else 1.0,
+            "seed": self.seed,
+            "counterexample": failure
+            and {"instance": claim.describe(failure.instance), "values": outcomes(failure)},
+        }
+
+
+def verify(
+    claim: Claim[Any], *, trials: int | None = None, seed: int = 0, time_limit: float | None = None
+) -> Report:
+    """Tries the claim's exhaustive instances and `trials` random ones, until one fails."""
+    if not isinstance(claim, Claim):
+        raise InvalidInput(f"verify takes a Claim, not {claim!r}.")
+    report = Report(claim, _whole("seed", seed), _whole("trials", claim.trials if trials is None else trials))
+    instances = chain(filter(claim.applies, claim.exhaustive()), _drawn(claim, report.trials, seed))
+    deadline = Deadline(time_limit)
+    for trial in _tried(claim, instances, 32, deadline):
+        report.instances += 1
+        report.max_gap = max(report.max_gap, trial.gap)
+        report.routes += [run.name for run in trial.runs if run.name not in report.routes]
+        if trial.gap > claim.tolerance:
+            report.nontrivial += 1
+            report.counterexample = _shrunk(claim, trial, deadline)
+            break
+        if claim.nontrivial(trial.instance, trial.runs[0].value):
+            report.nontrivial += 1
+            if report.nontrivial <= 32:
+                report.example = min(
+                    report.example or trial, trial, key=lambda t: len(claim.describe(t.instance))
+                )
+    # A route is named without a solver only if it never needed one.
+    report.routes = [r for r in report.routes if not any(s.startswith(f"{r} (") for s in report.routes)]
+    return report
+
+
+def _whole(name: str, value: Any) -> int:
+    if not isinstance(value, Integral) or value < 0:
+        raise InvalidInput(f"The {name} must be a whole number, at least 0, not {value!r}.")
+    return int(value)
+
+
+def _drawn(claim: Claim[Any], trials: int, seed: int) -> Iterator[Any]:
+    if claim.generate is None:
+        return
+    rng = np.random.default_rng([seed, *claim.id.encode()])
+    for _ in range(trials):
+        draws = (claim.generate(rng) for _ in range(MOST_DRAWS))
+        if not (found := list(islice(filter(claim.applies, draws), 1))):
+            return
+        yield found[0]
+
+
+def _tried(claim: Claim[Any], instances: Iterable[Any], size: int, deadline: Deadline) -> Iterator[Trial]:
+    """In growing batches, so that an early failure is found early."""
+    instances = iter(instances)
+    while batch := list(islice(instances, size)):
+        deadline.remaining()
+        yield from evaluate(claim, batch)
+        size = min(2 * size, MOST_AT_ONCE)
+
+
+def _shrunk(claim: Claim[Any], failure: Trial, deadline: Deadline) -> Trial:
+    """Follows simpler instances for as long as one fails in the same way."""
+    budget = iter(range(MOST_SHRINKS))
+    while True:
+        simpler = filter(claim.applies, claim.smaller(failure.instance))
+        trials = _tried(claim, (one for one, _ in zip(simpler, budget, strict=False)), 2, deadline)
+        smaller = next((t for t in trials if t.gap > claim.tolerance and t.errors == failure.errors), None)
+        if smaller is None:
+            return failure
+        failure = smaller
