@@ -1,0 +1,1 @@
+"""Which row and which column is which, so that the programs can read like their equations."""
