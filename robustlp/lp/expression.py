@@ -177,6 +177,12 @@ def expression(value: Any) -> Expression:
     return Affine((), constant)
 
 
+def label_texts(block: Variable | Constraint) -> list[str] | None:
+    """The display names of a block's entries, if it has any."""
+    labels = _fitting(block.labels(), block.size) if callable(block.labels) else block.labels
+    return None if labels is None or callable(labels) else [str(label) for label in labels]
+
+
 def _aligned(left: Expression, other: Any) -> tuple[Expression, Expression]:
     right = expression(other)
     if left.size == right.size:

@@ -1,11 +1,12 @@
 """A linear program as a value."""
 
+import os
 from collections.abc import Iterable, Iterator, Mapping
 from fractions import Fraction
 from functools import cached_property
 from itertools import accumulate
 from types import MappingProxyType
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
@@ -16,6 +17,11 @@ from robustlp.lp.form import Form, Outcome
 from robustlp.lp.numbers import concatenate, rationals
 from robustlp.lp.solution import Infeasible, Solution, Unbounded
 from robustlp.lp.sparse import Sparse
+
+if TYPE_CHECKING:
+    from robustlp.lp.display.side_by_side import SideBySide
+
+ROWS = 16
 
 
 class Program:
@@ -87,7 +93,7 @@ class Program:
         return 1 if self.sense == "min" else -1
 
     def dual(self, name: str | None = None) -> "Program":
-        """The dual program: a variable for each constraint and a constraint for each variable, of the same name."""
+        """The dual: a variable for each constraint and a constraint for each variable, of the same name."""
         multipliers = []
         columns: dict[str, Terms] = dict.fromkeys(self._variables, ())
         gain: Expression = Affine((), self.objective.constant)
@@ -135,6 +141,47 @@ class Program:
             return self._named(outcome, value, objective.constant, exact)
 
         return (solved(_scalar(objective)) for objective in objectives)
+
+    def beside_dual(self, solution: Solution | None = None, rows: int | None = ROWS) -> "SideBySide":
+        """Each row beside its dual variable and each variable beside its dual row, to print or to typeset.
+
+        With a `solution` it shows complementary slackness too. A block shows `rows` rows, or all for None.
+        """
+        from robustlp.lp.display.side_by_side import SideBySide
+
+        return SideBySide(self, solution, rows)
+
+    def to_latex(self, rows: int | None = ROWS, document: bool = False) -> str:
+        """An `align*` environment of amsmath, or a whole `document`. A block shows `rows` rows, or all for None."""
+        from robustlp.lp.display import latex, outline
+
+        return latex.typeset(outline.alone(self, rows), document)
+
+    def to_cvxpy(self) -> Any:
+        """A `cvxpy.Problem` in floats, with variables of the same names and the blocks that have rows, in order."""
+        from robustlp.lp.export.to_cvxpy import to_cvxpy
+
+        return to_cvxpy(self)
+
+    def write(self, path: str | os.PathLike[str]) -> None:
+        """Writes a ".mps" or ".lp" file, in floats."""
+        from robustlp.lp.export.files import write
+
+        write(self, path)
+
+    def __str__(self) -> str:
+        from robustlp.lp.display import outline, plain
+
+        return plain.listing(outline.alone(self, ROWS))
+
+    def _repr_html_(self) -> str:
+        from robustlp.lp.display import outline, plain
+
+        return plain.html(outline.alone(self, ROWS))
+
+    def __repr__(self) -> str:
+        rows, columns = self.shape
+        return f"<Program{self.name and ' ' + repr(self.name)}: {self.sense}, {rows:,} rows, {columns:,} columns>"
 
     def _named(self, outcome: Outcome, value: Any, offset: np.ndarray, exact: bool) -> Solution:
         title = self.name or "The program"

@@ -1,0 +1,1 @@
+"""Programs for people: an outline that summarises, and its text, HTML and LaTeX."""

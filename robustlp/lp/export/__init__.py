@@ -1,0 +1,1 @@
+"""Programs for other software: cvxpy problems, and MPS and LP files."""

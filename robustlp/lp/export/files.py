@@ -1,0 +1,96 @@
+"""MPS and LP files, with every digit of every float. HiGHS's own writer would round, and drop small entries."""
+
+import json
+import os
+import re
+import unicodedata
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+import numpy as np
+
+from robustlp.errors import InvalidInput
+from robustlp.files import replacing
+from robustlp.lp.display.latex import GREEK
+from robustlp.lp.expression import Constraint, Variable, label_texts
+from robustlp.lp.numbers import floats
+from robustlp.lp.program import Program
+
+SPELLING = str.maketrans({**GREEK, "\u0303": "~", "\u0304": "_bar", "=": ".", "<": "lt", ">": "gt"})
+LONGEST_NAME = 200
+
+
+def write(program: Program, path: str | os.PathLike[str]) -> None:
+    suffix = Path(path).suffix.casefold()
+    if suffix not in (".mps", ".lp"):
+        raise InvalidInput(f"Cannot write {path}: the name must end in .mps or .lp.")
+    listing = _Listing(program)
+    with replacing(path) as scratch, scratch.open("w", encoding="ascii") as file:
+        file.writelines(f"{line}\n" for line in (listing.mps() if suffix == ".mps" else listing.lp()))
+
+
+class _Listing:
+    def __init__(self, program: Program) -> None:
+        self.program, self.form = program, program.form.converted(floats)
+        self.costs = (program.direction * self.form.cost + 0.0).tolist()
+        self.offset = float(program.objective.constant[0])
+        self.respelled: dict[str, str] = {}
+        self.rows, self.columns = self._names(program.constraints, "r"), self._names(program.variables, "x")
+
+    def _names(self, blocks: Mapping[str, Variable] | Mapping[str, Constraint], letter: str) -> list[str]:
+        """Distinct names that both formats allow, and that no reader takes for a number or a keyword."""
+        names: dict[str, None] = {}
+        for block_name, block in blocks.items():
+            for label in label_texts(block) or range(block.size):
+                given = f"{block_name}({label})"
+                spelled = unicodedata.normalize("NFKD", given).translate(SPELLING).replace(", ", ",")
+                name = re.sub(r"[^A-Za-z0-9_%.,()~]", "_", spelled)[:LONGEST_NAME]
+                name = re.sub(r"(?i)^(?=[^a-z]|e[^a-z]|inf|nan)", f"{letter}_", name)
+                name += f"#{len(names)}" if name in names else ""
+                names[name] = None
+                if name != given:
+                    self.respelled[name] = given
+        return list(names)
+
+    def _comments(self, mark: str) -> Iterator[str]:
+        yield f"{mark} {json.dumps(self.program.name)}"
+        yield from (f"{mark} {name} is {json.dumps(given)}" for name, given in self.respelled.items())
+
+    def mps(self) -> Iterator[str]:
+        form = self.form
+        yield from self._comments("*")
+        yield from ("NAME program", "OBJSENSE", f" {self.program.sense.upper()}", "ROWS", " N objective")
+        yield from (f" {'EGL'[sense]} {row}" for sense, row in zip(form.senses, self.rows, strict=True))
+        yield "COLUMNS"
+        starts, rows, data = (part.tolist() for part in form.matrix.T.by_row)
+        for j, column in enumerate(self.columns):
+            yield f" {column} objective {self.costs[j]!r}"
+            yield from (
+                f" {column} {self.rows[rows[k]]} {data[k]!r}" for k in range(starts[j], starts[j + 1])
+            )
+        yield from ("RHS", f" rhs objective {0.0 - self.offset!r}")
+        yield from (
+            f" rhs {row} {value!r}" for row, value in zip(self.rows, form.rhs.tolist(), strict=True) if value
+        )
+        yield "BOUNDS"
+        for j in np.flatnonzero(form.signs <= 0):
+            column = f"bounds {self.columns[j]}"
+            yield from (f" MI {column}", f" UP {column} 0") if form.signs[j] else (f" FR {column}",)
+        yield "ENDATA"
+
+    def lp(self) -> Iterator[str]:
+        form = self.form
+        yield from self._comments("\\")
+        yield from (f"{self.program.sense}imize", " objective:")
+        yield from (f"  {cost:+} {column}" for cost, column in zip(self.costs, self.columns, strict=True))
+        yield from [f"  {self.offset:+}"] if self.offset else []
+        yield "subject to"
+        starts, columns, data = (part.tolist() for part in form.matrix.by_row)
+        for i, row in enumerate(self.rows):
+            terms = [f"  {data[k]:+} {self.columns[columns[k]]}" for k in range(starts[i], starts[i + 1])]
+            yield from (f" {row}:", *(terms or [f"  0 {column}" for column in self.columns[:1]]))
+            yield f"  {['=', '>=', '<='][form.senses[i]]} {float(form.rhs[i]) + 0.0!r}"
+        yield "bounds"
+        for j in np.flatnonzero(form.signs <= 0):
+            yield f" -inf <= {self.columns[j]} <= 0" if form.signs[j] else f" {self.columns[j]} free"
+        yield "end"
