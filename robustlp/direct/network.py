@@ -7,6 +7,7 @@ of assignments as the capacities allow (Corollary 3.1). On a chain, that is a ma
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -132,6 +133,33 @@ class Network:
             return chosen
 
         return passes.cheapest(*self.lists, costs, below), used
+
+    def needed(self, cover: np.ndarray) -> np.ndarray:
+        """The cover without the empty arcs that it can spare. They cost nothing, but lengthen a proof."""
+        if not cover[self.capacity == 0].any():
+            return cover
+        parent, size, slots, arcs = self.lists
+        weights, empty, below = cover.tolist(), (self.capacity == 0).tolist(), [0] * slots[-1]
+        passes.cheapest(*self.lists, weights, below)
+        # What each value's subtree must give. The children that can give the most are asked first.
+        need, children = [min(below[0], 1)] + [0] * (slots[-1] - 1), defaultdict(list)
+        for i in range(1, len(self)):
+            children[parent[i]].append(i)
+        kept = [0 if free else weight for weight, free in zip(weights, empty, strict=True)]
+        for above, slot in zip(self.node.tolist(), range(slots[-1]), strict=True):
+            offers = []
+            for i in children[above] if need[slot] > 0 else ():
+                row = arcs[i] + (slot - slots[above]) * size[i]
+                ends = list(zip(range(row, row + size[i]), range(slots[i], slots[i + 1]), strict=True))
+                offers.append((min(weights[arc] + below[head] for arc, head in ends), ends))
+            for offer, ends in sorted(offers, reverse=True):
+                asked = min(offer, need[slot])
+                need[slot] -= asked
+                for arc, head in ends:
+                    if empty[arc] and below[head] < asked:
+                        kept[arc] = weights[arc]
+                    need[head] = max(need[head], asked - kept[arc])
+        return np.array(kept, cover.dtype)
 
 
 @dataclass(frozen=True, eq=False)

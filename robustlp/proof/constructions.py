@@ -5,27 +5,31 @@
 """
 
 from collections import defaultdict
+from collections.abc import Sequence
 from itertools import count
 from typing import NamedTuple
 
 import numpy as np
 
 from robustlp.model.events import Box
-from robustlp.model.numbers import Number
+from robustlp.model.numbers import Number, as_number
 from robustlp.model.ragged import shares
 from robustlp.model.tables import Layout, Scope
 from robustlp.proof.evidence import Clique, Component
 
 
-def product(layout: Layout, cells: np.ndarray, box: Box, total: Number) -> Component:
-    """The Markov joint, in which each table is independent of the earlier ones given what it shares with them."""
-    cliques = _free(layout, box, total)
-    tree = (layout.join_tree or [])[::-1]
-    position = {t: len(cliques) + k for k, (t, _, _) in enumerate(tree)} | {-1: -1}
-    cliques += [
-        Clique.dense(layout.scopes[t], position[above], layout.table(cells, t)) for t, above, _ in tree
-    ]
-    return _rooted(cliques)
+def product(layout: Layout, parts: Sequence[np.ndarray], box: Box) -> list[Component]:
+    """The Markov joint of each part that has mass: a table depends on earlier ones only by what they share."""
+    components, tree = [], (layout.join_tree or [])[::-1]
+    for cells in parts:
+        if total := layout.table(cells, 0).sum() if tree else as_number(1, cells.dtype == object):
+            cliques = _free(layout, box, total)
+            position = {t: len(cliques) + k for k, (t, _, _) in enumerate(tree)} | {-1: -1}
+            cliques += [
+                Clique.dense(layout.scopes[t], position[up], layout.table(cells, t)) for t, up, _ in tree
+            ]
+            components.append(_rooted(cliques))
+    return components
 
 
 def remainder(cells: np.ndarray, part: np.ndarray) -> np.ndarray:

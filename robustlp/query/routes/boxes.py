@@ -1,9 +1,7 @@
 """max p(box) on a forest, by the quickest solver of its network, and the lower bound on its complement."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from functools import partial
 
 from robustlp.direct import binary_tree, flow_sweep
 from robustlp.direct.network import BoxNetwork, Packing
@@ -14,11 +12,8 @@ from robustlp.model.problem import End, Problem
 from robustlp.proof import constructions
 from robustlp.proof.evidence import Component, Dual
 from robustlp.query.answer import Answer, Options, Route
-from robustlp.query.routes.hypotheses import OtherQuestion, box_at, complemented
+from robustlp.query.routes.hypotheses import OtherQuestion, about, box_at, complemented, paper_program
 from robustlp.query.routes.packing_lp import solve_packing
-
-if TYPE_CHECKING:
-    from robustlp.lp import Program
 
 Solver = Callable[[BoxNetwork, Options], tuple[Packing, str]]
 
@@ -38,9 +33,9 @@ def _by_flow(network: BoxNetwork, options: Options) -> tuple[Packing, str]:
 def _by_lp(network: BoxNetwork, options: Options) -> tuple[Packing, str]:
     packing = None
     if options.solver is None and network.large:
-        from robustlp.direct import screening
+        from robustlp.direct import interior_point
 
-        packing = screening.max_packing(network, options.time_limit)
+        packing = interior_point.max_packing(network, options.time_limit)
     return packing or solve_packing(network, options), "local-polytope"
 
 
@@ -63,27 +58,22 @@ def _route(solve: Solver) -> Route:
             raise OtherQuestion(_NEEDS)
         box, tables, layout = box_at(problem, end, "upper", _NEEDS), problem.tables, problem.layout
         forest = Forest.of(tables)
-        if not all(box.allowed.values()):
-            raise NotApplicable("The box allows no value of some variable, so it has no network.")
+        if not len(layout) or not all(box.allowed.values()):
+            raise NotApplicable("This method needs a table, and a box that allows each variable some value.")
         network = BoxNetwork.of(forest, box)
-        if not len(layout):
-            raise NotApplicable("There are no tables.")
         packing, method = solve(network, options)
         value = min(packing.value, 1)
 
-        def program() -> Program:
-            from robustlp.programs import local_polytope
-
-            return local_polytope(tables, box)
-
         def witness() -> list[Component]:
             inside = network.marginals(packing.flow)
-            parts = inside, constructions.remainder(tables.low, inside)
-            totals = [layout.table(part, 0).sum() for part in parts]
-            return [constructions.product(layout, p, box, z) for p, z in zip(parts, totals, strict=True) if z]
+            return constructions.product(layout, [inside, constructions.remainder(tables.low, inside)], box)
 
+        def dual() -> Dual:
+            return Dual(network.multipliers(network.needed(packing.cover)), -value)
+
+        names = ["max_flow", "local_polytope"] if method == "max-flow" else ["local_polytope"]
         answer = Answer(
-            value, method, program, witness, lambda: Dual(network.multipliers(packing.cover), -value)
+            value, method, partial(paper_program, about(problem, box), "upper", *names), witness, dual
         )
         return answer if end == "upper" else complemented(answer)
 

@@ -12,7 +12,9 @@ from robustlp.model.tables import Scope
 from robustlp.proof import constructions
 from robustlp.proof.evidence import Dual
 from robustlp.query.answer import Answer, Options
-from robustlp.query.routes.hypotheses import OtherQuestion, complement, complemented
+from robustlp.query.routes.hypotheses import OTHER_END, OtherQuestion, about, complement, complemented
+
+_NEEDS_BOX = "The closed forms need boxes, apart from the variables that are in every table."
 
 
 def by_classes(problem: Problem, end: End, options: Options) -> Answer:
@@ -29,12 +31,10 @@ def by_classes(problem: Problem, end: End, options: Options) -> Answer:
     box, among = _split(problem, problem.given, common)
     terms = problem.terms
     if event is not None:
-        if not set(event.variables) <= set(common) and isinstance(
-            opposite := complement(problem, event), Box
-        ):
-            other = Problem(problem.tables, ((1, opposite),), problem.given)
-            if not isinstance(event, Box):
-                return complemented(by_classes(other, "upper" if end == "lower" else "lower", options))
+        if not isinstance(event, Box) and not set(event.variables) <= set(common) and not problem.conditional:
+            opposite = complement(problem, event)
+            if isinstance(opposite, Box):
+                return complemented(by_classes(about(problem, opposite), OTHER_END[end], options))
         own, on_classes = _split(problem, event, common)
         box, terms = box if problem.conditional else own, ((terms[0][0], on_classes),)
         if intersection([box, own]) != box:
@@ -63,7 +63,7 @@ def settled(problem: Problem, end: End, options: Options) -> Answer:
     """A box that is empty or says nothing, or that the variables in no table can make fail or hold."""
     box, layout, cells = problem.event, problem.layout, problem.tables.low
     if not isinstance(box, Box) or problem.conditional:
-        raise OtherQuestion("The closed forms need a box.")
+        raise OtherQuestion(_NEEDS_BOX)
     free = [variable for variable in box.allowed if not layout.containing[variable]]
     if not all(box.allowed.values()):
         value = 0
@@ -72,13 +72,13 @@ def settled(problem: Problem, end: End, options: Options) -> Answer:
     elif len(free) == len(box.allowed):
         value = 1
     else:
-        raise OtherQuestion("")
+        raise OtherQuestion(_NEEDS_BOX)
     join_tree(layout)
     assert isinstance(box, Box)
     return Answer(
         value,
         "closed-form",
-        witness=lambda: [constructions.product(layout, cells, box, as_number(1, problem.exact))],
+        witness=lambda: constructions.product(layout, [cells], box),
         dual=lambda: Dual(0 * cells),
     )
 
@@ -93,7 +93,7 @@ def _split(problem: Problem, event: Event, common: Scope) -> tuple[Box, Event]:
         elif set(part.variables) <= set(common):
             on_classes.append(part)
         else:
-            raise OtherQuestion(f"The closed forms need a box, which {part.describe(problem.space)} is not.")
+            raise OtherQuestion(_NEEDS_BOX)
     return box, intersection(on_classes)
 
 

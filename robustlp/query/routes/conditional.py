@@ -1,6 +1,6 @@
 """Theorem 4.1 as a route: min p(x_h | x_o), and the upper bound on the complement of x_h."""
 
-from __future__ import annotations
+from functools import partial
 
 from robustlp.direct.conditional import Rivals, min_conditional
 from robustlp.direct.network import Packing
@@ -11,7 +11,7 @@ from robustlp.model.problem import End, Problem
 from robustlp.proof import constructions
 from robustlp.proof.evidence import Component, Dual
 from robustlp.query.answer import Answer, Options, Route
-from robustlp.query.routes.hypotheses import OtherQuestion, box_at, complemented
+from robustlp.query.routes.hypotheses import OtherQuestion, about, box_at, complemented, paper_program
 from robustlp.query.routes.packing_lp import solve_packing
 
 _NEEDS = (
@@ -24,7 +24,8 @@ def _route(method: str) -> Route:
         given, tables, layout = problem.given, problem.tables, problem.layout
         if not problem.conditional or not isinstance(given, Box):
             raise OtherQuestion(_NEEDS)
-        x, forest = intersection([box_at(problem, end, "lower", _NEEDS), given]), Forest.of(tables)
+        hidden = box_at(problem, end, "lower", _NEEDS)
+        x, forest = intersection([hidden, given]), Forest.of(tables)
         assert isinstance(x, Box)
         if not all(given.allowed.values()):
             raise ImpossibleCondition(f"The condition {given.describe(problem.space)} can never hold.")
@@ -45,7 +46,8 @@ def _route(method: str) -> Route:
                 constructions.coupling(layout, cells, x) for cells in parts if layout.table(cells, 0).any()
             ]
 
-        answer = Answer(bound.value, method, None, witness, lambda: Dual(bound.multipliers()))
+        program = partial(paper_program, about(problem, hidden), "lower", "compact_conditional")
+        answer = Answer(bound.value, method, program, witness, lambda: Dual(bound.multipliers()))
         return answer if end == "lower" else complemented(answer, bound.complement)
 
     return route

@@ -1,19 +1,18 @@
 """What the routes ask of a problem, and the complement, which lets a route for one end serve the other."""
 
-from __future__ import annotations
-
+from contextlib import suppress
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import Literal
 
 from robustlp.errors import NotApplicable
+from robustlp.lp import Program
 from robustlp.model.events import Box, Event, Not, disjuncts, intersection
 from robustlp.model.numbers import Number, as_number
 from robustlp.model.problem import End, Problem
 from robustlp.proof.evidence import Dual
 from robustlp.query.answer import Answer, Options, Route
 
-if TYPE_CHECKING:
-    from robustlp.lp import Program
+OTHER_END: dict[End, End] = {"lower": "upper", "upper": "lower"}
 
 
 class OtherQuestion(NotApplicable):
@@ -40,6 +39,22 @@ def first_of(*routes: Route) -> Route:
         raise NotApplicable(" ".join(dict.fromkeys(map(str, telling or refusals))))
 
     return route
+
+
+def about(problem: Problem, event: Event) -> Problem:
+    """The same question about another event."""
+    return replace(problem, terms=((as_number(1, problem.exact), event),))
+
+
+def paper_program(problem: Problem, end: End, *names: str) -> Program:
+    """The first of these LPs of the paper whose hypotheses hold, or else the junction tree's."""
+    from robustlp import programs
+    from robustlp.query.routes import junction_tree
+
+    for name in names:
+        with suppress(NotApplicable):
+            return getattr(programs, name)(problem)
+    return junction_tree.program(problem, end)
 
 
 def box_at(problem: Problem, end: End, wanted: End, needs: str) -> Box:
@@ -77,12 +92,16 @@ def complemented(answer: Answer, value: Number = None) -> Answer:
     program, dual = answer.program, answer.dual
 
     def one_less() -> Program:
-        inner = program()  # type: ignore[misc]
-        sense = "max" if inner.sense == "min" else "min"
-        return type(inner)(sense, 1 - inner.objective, inner.constraints, f"1 − {inner.name}")
+        assert program is not None
+        inner = program()
+        sense: Literal["min", "max"] = "max" if inner.sense == "min" else "min"
+        return Program(sense, 1 - inner.objective, inner.constraints, f"1 − {inner.name}")
 
     def negated() -> Dual:
-        inner = dual()  # type: ignore[misc]
+        assert dual is not None
+        inner = dual()
         return Dual(0 - inner.cells, 0 - inner.constant)
 
-    return Answer(value, answer.method, program and one_less, answer.witness, dual and negated)
+    return Answer(
+        value, answer.method, one_less if program else None, answer.witness, negated if dual else None
+    )

@@ -5,6 +5,9 @@ import numpy as np
 import pytest
 
 import robustlp as rl
+from robustlp.proof.certificate import Certificate
+from robustlp.proof.document import Proof
+from robustlp.proof.witness import Witness
 from robustlp.query.answer import Options
 from robustlp.query.routes import ROUTES, fastest
 from tests.join_trees import (
@@ -18,6 +21,12 @@ from tests.join_trees import (
 )
 
 TRIALS = 60
+
+
+def prove(problem, end, answer):
+    """Checks the route's own constructions, with no falling back on another route."""
+    witness, certificate = Witness(problem.space, answer.witness()), Certificate.of(problem, answer.dual())
+    Proof(problem, end, answer.value, witness, certificate).verify()
 
 
 def box_query(rng, sizes, x):
@@ -77,7 +86,8 @@ def test_routes_match_brute_force_and_construct_their_own_proofs(family):
             if answer is not None:
                 assert answer.value == pytest.approx(expected, abs=1e-8), (seed, method)
                 assert type(answer.value) is (Fraction if exact else float)
-                assert answer.witness and answer.dual
-                getattr(rl, end)(mu, target, given, method=method, exact=exact).verify()
+                prove(problem, end, answer)
+                if answer.program and seed % 4 == 0:
+                    assert answer.program().solve().value == pytest.approx(expected, abs=1e-8), (seed, method)
                 informative[method] += 0 < answer.value < 1
     assert min(informative[method] for method in methods) >= TRIALS // 6, informative
