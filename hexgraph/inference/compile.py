@@ -1,0 +1,76 @@
+"""The entry points: a graph in, a model or a count out."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import takewhile
+from typing import TYPE_CHECKING
+
+from hexgraph.errors import InvalidInput, TooLarge
+from hexgraph.graph import HexGraph
+from hexgraph.inference.circuit import Circuit
+from hexgraph.inference.compiler.budget import MAX_GATES, TIME_LIMIT, Budget, OverBudget
+from hexgraph.inference.compiler.cliques import pass_messages
+from hexgraph.inference.compiler.search import smallest_circuit
+from hexgraph.inference.trie import Trie, build_trie
+from robustlp.errors import suggestion
+
+if TYPE_CHECKING:
+    from hexgraph.inference.model import Model
+
+METHODS = "auto", "junction-tree"
+# A softmax over the states beats the circuit up to about this many states for each gate.
+_STATES_PER_GATE = 8
+_MOST_STATES, _LONGEST_STATE = 500_000, 64
+
+
+def compile_graph(
+    graph: HexGraph,
+    method: str = "auto",
+    *,
+    max_gates: int = MAX_GATES,
+    time_limit: float | None = TIME_LIMIT,
+) -> Model:
+    """A model for exact inference. A graph that needs more gates or seconds than these raises `TooLarge`."""
+    if method not in METHODS:
+        raise InvalidInput(f"There is no method {method!r}. {suggestion(method, METHODS)}")
+    graph.require_consistent()
+    from hexgraph.inference.model import JunctionTreeModel, Model  # loads numba
+
+    with _explained(graph):
+        if method == "junction-tree":
+            return JunctionTreeModel(graph, *pass_messages(graph, Budget(max_gates, time_limit)))
+        circuit = smallest_circuit(graph.rules, Budget(max_gates, time_limit))
+    return Model(graph, circuit, _trie_if_small(circuit, graph))
+
+
+def count_states(
+    graph: HexGraph, *, max_gates: int = MAX_GATES, time_limit: float | None = TIME_LIMIT
+) -> int:
+    """The exact number of legal states, also of an inconsistent graph."""
+    with _explained(graph):
+        return smallest_circuit(graph.rules, Budget(max_gates, time_limit)).count()
+
+
+def _trie_if_small(circuit: Circuit, graph: HexGraph) -> Trie | None:
+    most = min(_STATES_PER_GATE * len(circuit), _MOST_STATES)
+    if not most or (count := circuit.count(at_most=most + 1)) > most:
+        return None
+    states = list(takewhile(lambda state: len(state) <= _LONGEST_STATE, circuit.monomials()))
+    return build_trie(states, graph.rules)[0] if len(states) == count else None
+
+
+@contextmanager
+def _explained(graph: HexGraph) -> Iterator[None]:
+    try:
+        yield
+    except OverBudget as error:
+        names = ", ".join(repr(graph.labels[v]) for v in error.labels[:8]) + (
+            ", …" if error.labels[8:] else ""
+        )
+        cause = f" {error.cause}: {names}." if error.cause else ""
+        raise TooLarge(
+            f"This graph is too hard to compile within {error.limit}.{cause} "
+            "Add exclusions, drop edges among these labels, or raise the budget."
+        ) from None

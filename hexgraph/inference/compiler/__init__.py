@@ -1,0 +1,1 @@
+"""From a label graph to a circuit. Nothing here needs numba."""

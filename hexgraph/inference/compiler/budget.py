@@ -1,0 +1,36 @@
+"""How much a compilation may spend."""
+
+import time
+from numbers import Real
+
+from hexgraph.errors import InvalidInput
+
+MAX_GATES = 3_000_000
+TIME_LIMIT = 120.0
+
+
+class OverBudget(Exception):
+    """A limit was passed. `labels` are the ones that make the graph hard, and `cause` says how."""
+
+    def __init__(self, limit: str, cause: str = "", labels: list[int] | None = None) -> None:
+        super().__init__(limit)
+        self.limit, self.cause, self.labels = limit, cause, labels or []
+
+
+class Budget:
+    """At most `max_gates` gates, which bounds memory, and `time_limit` seconds."""
+
+    def __init__(self, max_gates: int = MAX_GATES, time_limit: float | None = TIME_LIMIT) -> None:
+        seconds = float("inf") if time_limit is None else time_limit
+        for name, value in ("max_gates", max_gates), ("time_limit", seconds):
+            if not isinstance(value, Real) or not float(value) > 0:
+                raise InvalidInput(f"{name} must be a positive number, not {value!r}.")
+        self.max_gates = max_gates
+        self._seconds = seconds
+        self._deadline = time.monotonic() + seconds
+
+    def check(self, gates: int) -> None:
+        if gates > self.max_gates:
+            raise OverBudget(f"max_gates={self.max_gates:_}")
+        if time.monotonic() > self._deadline:
+            raise OverBudget(f"time_limit={self._seconds:g}")

@@ -1,0 +1,1 @@
+"""Compiled loops. Each vector lane holds one row of the batch."""

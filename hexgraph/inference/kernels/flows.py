@@ -1,0 +1,336 @@
+"""Inference on any circuit: one pass up and one down.
+
+Going up, a value is a mantissa and a whole exponent, both float64. That has the range of logarithms, with no
+exp or log at the gates. Each sum a·b + c leaves on a tape the two shares that its terms have in it. Going down,
+the root's flow of 1 is divided by those shares, and the flow that reaches a label is its marginal.
+
+A label observed off has weight 0. A label observed on has a weight so large that the states without it vanish.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from hexgraph.inference.circuit import FIRST_LABEL, ONE, ZERO
+from hexgraph.inference.kernels.simd import (
+    exp,
+    exponent,
+    filled,
+    if_greater,
+    lane,
+    larger,
+    load,
+    mantissa,
+    new_buffer,
+    power_of_two,
+    read_rows,
+    store,
+    write_rows,
+)
+from robustlp._jit import jit
+
+LANES = 8
+# As Python integers, these would make numba compile each callee again for each value.
+_START, _FIRST = np.intp(0), np.intp(FIRST_LABEL)
+_LOG_2 = math.log(2)
+_ROUNDER = 1.5 * 2.0**52
+_EXACT = 2.0**50  # sums of whole exponents below this are exact
+
+
+class Program(NamedTuple):
+    """A circuit whose nodes have been given slots, which are used again once a node has had its last reader."""
+
+    steps: Any  # a row (slot, a, b, c) for each gate
+    root: int
+    slots: int
+    sums: int
+    edges: Any  # the hierarchy's (parent, child) pairs, children first
+    excludes: bool
+
+
+@jit
+def allocate(gates: Any, first_gate: int, root: int) -> tuple[Any, int, int]:
+    """A program's steps, root and number of slots."""
+    nodes = first_gate + len(gates)
+    last_reader, slot, free = np.empty(nodes, np.int32), np.empty(nodes, np.int32), np.empty(nodes, np.int32)
+    steps = np.empty((len(gates), 4), np.int32)
+    for node in range(nodes):
+        slot[node] = node
+    for k in range(len(gates)):
+        for i in range(3):
+            last_reader[gates[k, i]] = k
+    slots, spare = first_gate, 0
+    for k in range(len(gates)):
+        for i in range(3):
+            node = gates[k, i]
+            steps[k, i + 1] = slot[node]
+            if node >= first_gate and last_reader[node] == k:
+                last_reader[node] = -1
+                free[spare] = slot[node]
+                spare += 1
+        if spare:
+            spare -= 1
+            slot[first_gate + k] = free[spare]
+        else:
+            slot[first_gate + k] = slots
+            slots += 1
+        steps[k, 0] = slot[first_gate + k]
+    return steps, slot[root], slots
+
+
+@jit
+def raise_parents(buffer: Any, first: int, edges: Any) -> None:
+    """Make each parent at least as large as its children. Label j is in slot `first + j`."""
+    for k in range(len(edges)):
+        parent, child = first + edges[k, 0], first + edges[k, 1]
+        store(buffer, parent, larger(load(buffer, child), load(buffer, parent)))
+
+
+@jit
+def _observe(program: Program, evidence: Any, row: int, score: Any, on: Any) -> tuple[Any, Any, bool]:
+    """Mark in `on` the labels that must be on, and score those observed off at -inf.
+
+    Returns how many must be on, the sum of their scores, and whether any label is left free.
+    """
+    read_rows(on, _START, evidence, row)
+    count = fixed = free = filled(on, 0.0)
+    for j in range(evidence.shape[1]):
+        seen = load(on, j)
+        store(score, j, if_greater(seen * seen, 0.0, load(score, j), -np.inf))
+        free = free + if_greater(0.0, seen, 1.0, 0.0)
+    raise_parents(on, _START, program.edges)
+    for j in range(evidence.shape[1]):
+        store(on, j, larger(load(on, j), 0.0))
+        count = count + load(on, j)
+        fixed = fixed + if_greater(load(on, j), 0.0, load(score, j), 0.0)
+    any_free = False
+    for i in range(LANES):
+        any_free |= lane(free, i) > 0
+    return count, fixed, any_free
+
+
+@jit
+def _weigh(labels: int, score: Any, on: Any, boost: Any, value: Any) -> None:
+    """Slot 2k of `value` is a mantissa, and slot 2k + 1 its exponent. Zero has the exponent -inf."""
+    for node in ZERO, ONE:
+        store(value, 2 * node, 1.0)
+        store(value, 2 * node + 1, 0.0 if node == ONE else -np.inf)
+    for j in range(labels):
+        whole = (load(score, j) * (1 / _LOG_2) + _ROUNDER) - _ROUNDER
+        rest = larger(load(score, j) - whole * _LOG_2, -1.0)
+        weight = exp(if_greater(rest, 1.0, 1.0, rest))
+        store(value, 2 * (FIRST_LABEL + j), if_greater(load(on, j), 0.0, 1.0, weight))
+        store(value, 2 * (FIRST_LABEL + j) + 1, if_greater(load(on, j), 0.0, boost, whole))
+
+
+@jit
+def _up(steps: Any, value: Any, shares: Any, maximise: bool) -> None:
+    tape = 0
+    for k in range(len(steps)):
+        slot, a, b, c = 2 * steps[k, 0], 2 * steps[k, 1], 2 * steps[k, 2], 2 * steps[k, 3]
+        total, power = load(value, a) * load(value, b), load(value, a + 1) + load(value, b + 1)
+        if c != ZERO:
+            top = larger(power, load(value, c + 1))
+            x, y = total * power_of_two(power - top), load(value, c) * power_of_two(load(value, c + 1) - top)
+            if maximise:
+                x, y = if_greater(x, y, x, 0.0), if_greater(x, y, 0.0, y)
+            total, power = x + y, top
+            inverse = 1.0 / larger(total, 1e-300)
+            store(shares, tape, x * inverse)
+            store(shares, tape + 1, y * inverse)
+            tape += 2
+        store(value, slot, mantissa(total))
+        store(value, slot + 1, power + exponent(total))
+
+
+@jit
+def _workspace(program: Program, labels: int) -> Any:
+    score, on = new_buffer(labels, np.float64), new_buffer(labels, np.float64)
+    return score, on, new_buffer(2 * program.slots, np.float64), new_buffer(2 * program.sums, np.float64)
+
+
+@jit
+def _forward(
+    program: Program,
+    scores: Any,
+    evidence: Any,
+    row: int,
+    space: Any,
+    log_z: Any,
+    maximise: bool,
+    may_skip: bool,
+) -> tuple[int, bool]:
+    """Fill the tape and `log_z` for one block of rows.
+
+    log Z is NaN for invalid scores and -inf for impossible evidence. Returns the number of such rows, and
+    whether the circuit was skipped because the evidence leaves nothing to infer.
+    """
+    score, on, value, shares = space
+    labels = scores.shape[1]
+    read_rows(score, _START, scores, row)
+    count = fixed = gain = filled(score, 0.0)
+    for j in range(labels):
+        gain = gain + larger(0.0, load(score, j))
+        store(on, j, 0.0)
+    skip = False
+    if len(evidence):
+        count, fixed, any_free = _observe(program, evidence, row, score, on)
+        skip = may_skip and not any_free and not program.excludes
+    # All states together weigh less than 2^labels · e^gain, and 2^-1100 is 0.
+    boost = (gain * (1 / _LOG_2) + (labels + 1100) + _ROUNDER) - _ROUNDER
+    total, power = filled(score, 1.0), filled(score, 0.0)
+    if not skip:
+        _weigh(labels, score, on, boost, value)
+        _up(program.steps, value, shares, maximise)
+        total, power = load(value, 2 * program.root), load(value, 2 * program.root + 1) - count * boost
+    # The state with only the observed labels and their ancestors on weighs 1, if it is legal.
+    power = if_greater(-2.0, power, -np.inf, power)
+    power = if_greater(_EXACT, (count + 1.0) * boost, power, np.nan)
+    failures = 0
+    for i in range(min(LANES, len(scores) - row)):
+        log_z[row + i] = math.log(lane(total, i)) + lane(power, i) * _LOG_2 + lane(fixed, i)
+        failures += not math.isfinite(log_z[row + i])
+    return failures, skip
+
+
+@jit
+def _down(program: Program, shares: Any, flow: Any) -> None:
+    steps, tape = program.steps, 2 * program.sums
+    for k in range(len(steps) - 1, -1, -1):
+        slot, a, b, c = steps[k, 0], steps[k, 1], steps[k, 2], steps[k, 3]
+        through = load(flow, slot)
+        store(flow, slot, 0.0)
+        if c != ZERO:
+            tape -= 2
+            store(flow, c, load(flow, c) + through * load(shares, tape + 1))
+            through = through * load(shares, tape)
+        store(flow, a, load(flow, a) + through)
+        store(flow, b, load(flow, b) + through)
+
+
+@jit
+def _start_flow(program: Program, flow: Any) -> None:
+    for slot in range(program.slots):
+        store(flow, slot, 1.0 if slot == program.root else 0.0)
+
+
+@jit
+def marginals(
+    program: Program, scores: Any, evidence: Any, log_z: Any, out: Any, maximise: bool, start: int, stop: int
+) -> int:
+    """Marginals, or with `maximise` the most probable states. `evidence` and `out` may have no rows."""
+    space = _workspace(program, scores.shape[1])
+    _, on, flow, shares = space
+    failures = 0
+    for row in range(start, stop, LANES):
+        failed, skipped = _forward(program, scores, evidence, row, space, log_z, maximise, len(evidence) > 0)
+        failures += failed
+        if len(out) and skipped:
+            write_rows(on, _START, out, row, filled(on, 1.0))
+        elif len(out):
+            _start_flow(program, flow)
+            _down(program, shares, flow)
+            # Rounding must not break the evidence, the bound of 1 or the hierarchy.
+            for j in range(scores.shape[1]):
+                p = larger(load(flow, FIRST_LABEL + j), load(on, j))
+                store(flow, FIRST_LABEL + j, if_greater(p, 1.0, 1.0, p))
+            raise_parents(flow, _FIRST, program.edges)
+            write_rows(flow, _FIRST, out, row, filled(flow, 1.0))
+    return failures
+
+
+@jit
+def covariances(
+    program: Program, scores: Any, evidence: Any, log_z: Any, direction: Any, out: Any, start: int, stop: int
+) -> int:
+    """Cov(y, direction·y): both passes again, differentiated along a direction of the scores."""
+    space = _workspace(program, scores.shape[1])
+    flow, shares, steps = space[2], space[3], program.steps
+    change, shifts = new_buffer(program.slots, np.float64), new_buffer(program.sums, np.float64)
+    failures = 0
+    for row in range(start, stop, LANES):
+        failures += _forward(program, scores, evidence, row, space, log_z, np.False_, np.False_)[0]
+        # Up: the change of each node's logarithm, and the shift of each sum's shares towards its product.
+        store(change, ZERO, 0.0)
+        store(change, ONE, 0.0)
+        read_rows(change, _FIRST, direction, row)
+        tape = 0
+        for k in range(len(steps)):
+            slope = load(change, steps[k, 1]) + load(change, steps[k, 2])
+            if steps[k, 3] != ZERO:
+                x, y, other = load(shares, 2 * tape), load(shares, 2 * tape + 1), load(change, steps[k, 3])
+                store(shifts, tape, x * y * (slope - other))
+                slope = x * slope + y * other
+                tape += 1
+            store(change, steps[k, 0], slope)
+        # Down: each flow and its change.
+        _start_flow(program, flow)
+        for slot in range(program.slots):
+            store(change, slot, 0.0)
+        for k in range(len(steps) - 1, -1, -1):
+            slot, c = steps[k, 0], steps[k, 3]
+            through, slope = load(flow, slot), load(change, slot)
+            store(flow, slot, 0.0)
+            store(change, slot, 0.0)
+            if c != ZERO:
+                tape -= 1
+                x, y, shift = load(shares, 2 * tape), load(shares, 2 * tape + 1), through * load(shifts, tape)
+                store(flow, c, load(flow, c) + through * y)
+                store(change, c, load(change, c) + slope * y - shift)
+                through, slope = through * x, slope * x + shift
+            for factor in steps[k, 1], steps[k, 2]:
+                store(flow, factor, load(flow, factor) + through)
+                store(change, factor, load(change, factor) + slope)
+        write_rows(change, _FIRST, out, row, filled(change, 1.0))
+    return failures
+
+
+@jit
+def _uniform(counter: Any) -> float:
+    """SplitMix64's hash of a counter, in [0, 1)."""
+    bits = counter * np.uint64(0x9E3779B97F4A7C15)
+    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return ((bits ^ (bits >> np.uint64(31))) >> np.uint64(11)) * 2.0**-53
+
+
+@jit
+def samples(
+    program: Program,
+    scores: Any,
+    evidence: Any,
+    log_z: Any,
+    gates: Any,
+    tape: Any,
+    seeds: Any,
+    out: Any,
+    start: int,
+    stop: int,
+) -> int:
+    """Walk down from the root, taking one term of each sum. `tape` is each gate's place among the sums."""
+    labels = scores.shape[1]
+    space = _workspace(program, labels)
+    shares, first_gate, pending = space[3], FIRST_LABEL + labels, np.empty(labels + 2, np.int32)
+    root = first_gate + len(gates) - 1 if len(gates) else program.root
+    failures = 0
+    for row in range(start, stop, LANES):
+        failures += _forward(program, scores, evidence, row, space, log_z, np.False_, np.False_)[0]
+        for i in range(min(LANES, stop - row)):
+            counter = seeds[row + i]
+            for draw in range(len(out)):
+                pending[0], waiting = root, 1
+                while waiting:
+                    waiting -= 1
+                    node = pending[waiting]
+                    while node >= first_gate:
+                        k = node - first_gate
+                        counter += np.uint64(1)
+                        if gates[k, 2] != ZERO and _uniform(counter) >= shares[2 * tape[k] * LANES + i]:
+                            node = gates[k, 2]
+                        else:
+                            node, pending[waiting] = gates[k, 0], gates[k, 1]
+                            waiting += gates[k, 1] != ONE
+                    if node >= FIRST_LABEL:
+                        out[draw, row + i, node - FIRST_LABEL] = True
+    return failures

@@ -1,0 +1,137 @@
+"""Inference on a graph with few states, as one softmax over them.
+
+In the trie, a state's score is its parent's plus one label's, and a label's probability is the mass below the
+nodes that add it. The largest score is subtracted before the exp, so nothing overflows.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from hexgraph.inference.kernels.flows import raise_parents
+from hexgraph.inference.kernels.simd import (
+    BYTES,
+    exp,
+    filled,
+    if_greater,
+    lane,
+    larger,
+    load,
+    new_buffer,
+    read_rows,
+    store,
+    write_rows,
+)
+from hexgraph.inference.trie import Plan, Trie
+from robustlp._jit import jit
+
+_START = np.intp(0)
+
+
+@jit
+def _score_states(plan: Plan, buffer: Any) -> tuple[Any, Any]:
+    """Returns the largest score of a state, and a measure of the sums' size, which bounds their rounding."""
+    pushes = plan.pushes
+    store(buffer, plan.root, 0.0)
+    top = peak = filled(buffer, 0.0)
+    for k in range(len(pushes)):
+        own = load(buffer, pushes[k, 1])
+        total = own + load(buffer, pushes[k, 2])
+        store(buffer, pushes[k, 0], total)
+        top, peak = larger(top, total), larger(peak, own)
+    if len(pushes):
+        return top, larger(top, 3.0 * peak)
+    top = load(buffer, 0)
+    for slot in range(plan.states):
+        top = larger(top, load(buffer, slot))
+    return top, peak
+
+
+@jit
+def _sum_masses(plan: Plan, buffer: Any, top: Any) -> None:
+    pulls = plan.pulls
+    for slot in range(plan.states):
+        store(buffer, slot, exp(load(buffer, slot) - top))
+    for slot in range(plan.states, plan.slots):
+        store(buffer, slot, 0.0)
+    for k in range(len(pulls)):
+        store(buffer, pulls[k, 0], load(buffer, pulls[k, 0]) + load(buffer, pulls[k, 1]))
+    raise_parents(buffer, _START, plan.raises)
+
+
+@jit
+def marginals(plan: Plan, scores: Any, out: Any, log_z: Any, start: int, stop: int) -> int:
+    """Returns how many rows are left with log Z = NaN: those invalid, or too large to add in this precision."""
+    buffer, lanes = new_buffer(plan.slots, scores.dtype), BYTES // scores.itemsize
+    largest = 512.0 if scores.itemsize == 4 else 2.0**20
+    failures = 0
+    for row in range(start, stop, lanes):
+        read_rows(buffer, _START, scores, row)
+        top, size = _score_states(plan, buffer)
+        _sum_masses(plan, buffer, top)
+        total = if_greater(size, largest, np.nan, load(buffer, plan.root))
+        if len(out):
+            write_rows(buffer, plan.first_label, out, row, 1.0 / total)
+        for i in range(min(lanes, stop - row)):
+            log_z[row + i] = np.float64(lane(top, i)) + math.log(np.float64(lane(total, i)))
+            failures += not math.isfinite(log_z[row + i])
+    return failures
+
+
+@jit
+def _condition(trie: Trie, label: int, scores: Any, gradient: Any, row: int, score: Any, mass: Any) -> float:
+    """log Z over the states with a label on, whose marginals are subtracted from the gradient's row.
+
+    Those states are the subtrees of the nodes that add the label, so no other state is visited.
+    """
+    labels, parents, ends, nodes = trie.labels, trie.parents, trie.ends, trie.nodes
+    first, last = trie.starts[label], trie.starts[label + 1]
+    top, total = -np.inf, 0.0
+    for i in range(first, last):
+        depth, node = 0, parents[nodes[i]]
+        while node:
+            mass[depth] = scores[row, labels[node]]
+            depth, node = depth + 1, parents[node]
+        above = parents[nodes[i]]
+        score[above] = 0
+        for step in range(depth - 1, -1, -1):  # from the root, so that sums round as in `_score_states`
+            score[above] += score.dtype.type(mass[step])
+        for node in range(nodes[i], ends[nodes[i]]):
+            score[node] = score[parents[node]] + scores[row, labels[node]]
+            top = max(top, score[node])
+    for i in range(first, last):
+        for node in range(nodes[i], ends[nodes[i]]):
+            mass[node] = math.exp(score[node] - top)
+            total += mass[node]
+    for i in range(first, last if len(gradient) else first):
+        for node in range(ends[nodes[i]] - 1, nodes[i], -1):
+            gradient[row, labels[node]] -= mass[node] / total
+            mass[parents[node]] += mass[node]
+        node, share = nodes[i], mass[nodes[i]] / total
+        while node:
+            gradient[row, labels[node]] -= share
+            node = parents[node]
+    return top + math.log(total)
+
+
+@jit
+def losses(
+    plan: Plan, trie: Trie, scores: Any, targets: Any, gradient: Any, loss: Any, start: int, stop: int
+) -> int:
+    """-log P(target), and its gradient. A negative target is ignored. Failures are as in `marginals`."""
+    score, mass = np.empty(len(trie.labels), scores.dtype), np.empty(len(trie.labels), np.float64)
+    failures = 0
+    for block in range(start, stop, 16):  # while the rows are still in the cache
+        marginals(plan, scores, gradient, loss, block, min(block + 16, stop))
+        for row in range(block, min(block + 16, stop)):
+            if targets[row] >= 0:
+                loss[row] -= _condition(trie, targets[row], scores, gradient, row, score, mass)
+            else:
+                loss[row] *= 0.0
+                for column in range(gradient.shape[1] if len(gradient) else 0):
+                    gradient[row, column] = 0.0
+            failures += not math.isfinite(loss[row])
+            if loss[row] < 0:
+                loss[row] = 0.0
+    return failures
