@@ -12,6 +12,12 @@ from robustlp.direct.network import Network, Packing
 from robustlp.errors import NotApplicable
 from robustlp.model.numbers import Number
 
+_SEPARATELY = -1  # the cap on both values is the sum of their own
+# _CUTS[S][T] holds the arcs of a 2 × 2 matrix from the parent's values S to the child's values outside T.
+_CUTS = [
+    [[a for a in range(4) if s >> (a // 2) & 1 and not t >> (a % 2) & 1] for t in range(4)] for s in range(4)
+]
+
 
 def max_packing(network: Network) -> Packing:
     if network.size.max() > 2:
@@ -26,25 +32,32 @@ def max_packing(network: Network) -> Packing:
     padded[place] = network.capacity
     matrices = padded.reshape(-1, 4).tolist()
 
-    # A set of values is a bit mask. caps[i][S] limits the mass on S, and limit[i][S] is the child that sets it.
+    # A set of values is a bit mask. caps[i][S] limits the mass on S, and the child limit[i][S] sets it.
     caps: list[list[Number]] = [[0, inf, inf, inf] for _ in parent]
     limit = [[0, 0, 0, 0] for _ in parent]
     for i in reversed(nodes):
         (a, b, c, d), (_, first, second, both), above = matrices[i], caps[i], caps[parent[i]]
+        if first + second < both:
+            caps[i][3], limit[i][3], both = first + second, _SEPARATELY, first + second
         for values, left, right in ((1, a, b), (2, c, d), (3, a + c, b + d)):
             cap = min(left + right, first + right, left + second, both)
             if cap <= above[values]:
                 above[values], limit[parent[i]][values] = cap, i
 
-    cover, i, values = [0] * len(padded), 0, 1
-    while values:
-        i, rows = limit[i][values], [z for z in (0, 1) if values >> z & 1]
-        cuts = [[4 * i + 2 * z + u for z in rows for u in (0, 1) if not kept >> u & 1] for kept in range(4)]
-        values = min(
-            range(4), key=lambda kept: caps[i][kept] + sum(matrices[i][arc % 4] for arc in cuts[kept])
-        )
-        for arc in cuts[values]:
-            cover[arc] = 1
+    cover, pending, seen = [0] * len(padded), [(0, 1)], set()
+    while pending:
+        node, values = top = pending.pop()
+        if not values or top in seen:
+            continue
+        seen.add(top)
+        if (i := limit[node][values]) == _SEPARATELY:
+            pending += (node, 1), (node, 2)
+            continue
+        cuts = _CUTS[values]
+        costs = [cap + sum([matrices[i][arc] for arc in cut]) for cap, cut in zip(caps[i], cuts, strict=True)]
+        pending.append((i, kept := costs.index(min(costs))))
+        for arc in cuts[kept]:
+            cover[4 * i + arc] = 1
 
     def draft() -> np.ndarray:
         mass, flows = [(caps[0][1], 0)], [0, 0, 0, 0]

@@ -59,4 +59,8 @@ def conditional(slices: Slices, weights: np.ndarray, end: End, among: np.ndarray
         raise ImpossibleCondition("The condition has probability 0 in every joint that fits the tables.")
     j = possible[(numerator[possible] / denominator[possible]).argmin()]
     value = sign * numerator[j] / denominator[j] + 0
-    return ClassBound(slices, end, value, level < j, (weights - value) * among)
+    # levels − value, from sums alone, so that a value within 1e-12 of a level still gives a proof.
+    mass, steps = np.where(np.arange(len(levels)) < j, most, least) / denominator[j], np.diff(levels)
+    above = np.append(0, (steps * mass.cumsum()[:-1]).cumsum())
+    below = np.append((steps[::-1] * mass[::-1].cumsum()[:-1]).cumsum()[::-1], 0)
+    return ClassBound(slices, end, value, level < j, sign * (above - below)[level] * among)

@@ -85,9 +85,7 @@ def complemented(answer: Answer, value: Number = None) -> Answer:
     """The bound at the other end on the complement of the event. It is 1 − `answer.value`, unless given."""
     if value is None:
         value = 1 - answer.value
-        if isinstance(value, float) and value < 1e-7:
-            if value > 1e-15:
-                raise NotApplicable("The bound is too close to 0 to be found in floats as 1 less another.")
+        if isinstance(value, float) and value < 1e-15:
             value = 0.0
     program, dual = answer.program, answer.dual
 

@@ -38,4 +38,4 @@ def solve_packing(network: Network, options: Options, deviates: np.ndarray | Non
         constraints["not x"] = (deviates - total) @ flow >= 0
     solution = options.solve(Program.maximize(total @ flow, constraints), network.exact)
     cover = np.maximum(solution.dual["capacity"], 0) * (network.capacity < 2 * scale)
-    return Packing(network, solution.value * scale, cover, lambda: solution.primal["flow"] * scale)
+    return Packing(network, (cover * network.capacity).sum(), cover, lambda: solution.primal["flow"] * scale)
