@@ -108,6 +108,13 @@ class Builder:
             result = self.gate(result, nodes.pop())
         return result
 
+    def include(self, circuit: Circuit, weights: Sequence[int]) -> int:
+        """Another circuit's root, with these nodes as the weights of its labels."""
+        nodes = [ZERO, ONE, *weights]
+        for a, b, c in circuit.gates.tolist():
+            nodes.append(self.gate(nodes[a], nodes[b], nodes[c]))
+        return nodes[circuit.root]
+
     def finish(self, root: int) -> Circuit:
         """The gates that the root needs. A product that only one sum reads becomes part of that sum's gate."""
         first_gate = FIRST_LABEL + self.labels

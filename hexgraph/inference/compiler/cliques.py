@@ -7,8 +7,9 @@ from itertools import islice
 
 from hexgraph.errors import TooLarge
 from hexgraph.graph import HexGraph
-from hexgraph.inference.circuit import FIRST_LABEL, ONE, ZERO, Builder, Circuit
+from hexgraph.inference.circuit import FIRST_LABEL, ONE, Builder, Circuit
 from hexgraph.inference.compiler.budget import Budget, OverBudget
+from hexgraph.inference.compiler.orders import members
 from robustlp.junction.rules import MAX_DENSE_LABELS
 from robustlp.junction.triangulation import JunctionTree, TooWide, triangulate
 
@@ -46,18 +47,16 @@ def pass_messages(graph: HexGraph, budget: Budget) -> tuple[Circuit, CliqueTree]
         message: dict[int, int] = defaultdict(int)
         for state in states[k]:
             # A label's weight enters at the highest clique that holds it.
-            factors = [(j, FIRST_LABEL + clique[j]) for j in _bits(state & ~shared)]
+            factors = [(j, FIRST_LABEL + clique[j]) for j in members(state & ~shared)[::-1]]
             factors += [(len(clique) + i, sent[state & mask]) for i, (mask, sent) in enumerate(inbox[k])]
-            message[state & shared] = builder.gate(
-                builder.product(factors), ONE, message[state & shared] or ZERO
-            )
+            message[state & shared] = builder.gate(builder.product(factors), ONE, message[state & shared])
             try:
                 budget.check(len(builder))
             except OverBudget as error:
                 raise _blame(error, tree, states) from None
         if parent >= 0:
             bit = {label: 1 << j for j, label in enumerate(tree.cliques[parent])}
-            sent = {sum(bit[clique[j]] for j in _bits(state)): node for state, node in message.items()}
+            sent = {sum(bit[clique[j]] for j in members(state)): node for state, node in message.items()}
             inbox[parent].append((_mask(tree.cliques[parent], separator), sent))
     return builder.finish(message[0]), CliqueTree(tree.cliques, tree.parents, tuple(map(len, states)))
 
@@ -91,11 +90,3 @@ def _blame(error: OverBudget, tree: JunctionTree, states: list[list[int]]) -> Ov
 def _mask(clique: tuple[int, ...], labels: Iterable[int]) -> int:
     wanted = set(labels)
     return sum(1 << j for j, label in enumerate(clique) if label in wanted)
-
-
-def _bits(mask: int) -> list[int]:
-    bits = []
-    while mask:
-        bits.append((mask & -mask).bit_length() - 1)
-        mask &= mask - 1
-    return bits

@@ -40,7 +40,7 @@ def fold(rules: Rules, builder: Builder) -> list[Core]:
     if rules.maximal:
         merge([label for label in rules.order if hangs[label] and not rules.parents[label]])
     groups = [[label for label in rules.order if kept[label]]] if rules.maximal else _components(rules, kept)
-    return [Core(group, [weights[label] for label in group], _induced(rules, group)) for group in groups]
+    return [Core(group, [weights[label] for label in group], induced(rules, group)) for group in groups]
 
 
 def _components(rules: Rules, kept: list[bool]) -> list[list[int]]:
@@ -57,7 +57,7 @@ def _components(rules: Rules, kept: list[bool]) -> list[list[int]]:
     return groups
 
 
-def _induced(rules: Rules, labels: list[int]) -> Rules:
+def induced(rules: Rules, labels: list[int]) -> Rules:
     """The rules among labels whose parents and rivals are all among them."""
     index = {label: i for i, label in enumerate(labels)}
     hierarchy = [(index[parent], i) for i, label in enumerate(labels) for parent in rules.parents[label]]

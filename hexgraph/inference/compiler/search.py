@@ -1,53 +1,147 @@
-"""Algorithm 1 with two additions: independent parts are solved apart, and each part is solved once."""
+"""Algorithm 1 with two additions: independent parts are solved apart, and each distinct part is solved once.
 
-from hexgraph.inference.circuit import ONE, Builder, Circuit
-from hexgraph.inference.compiler.budget import Budget
-from hexgraph.inference.compiler.folding import Core, _induced, fold
+A part is a connected set of labels that the choices so far leave free, held as a bitmask.
+"""
+
+from collections import Counter
+
+from hexgraph.inference.circuit import FIRST_LABEL, ONE, Builder, Circuit
+from hexgraph.inference.compiler.budget import Budget, OverBudget
+from hexgraph.inference.compiler.folding import Core, fold, induced
+from hexgraph.inference.compiler.orders import Order, candidate_orders, members
 from robustlp.junction.rules import Rules
-from robustlp.junction.triangulation import _eliminate
+
+MAX_CORE = 30_000
+# Steps of work in one turn of the race between orders, and how many turns the favourite gets for another's one.
+_TURN, _FAVOUR = 2_000, 8
+_GRACE = 100_000
+# Storing this many bits of a part costs as much memory as a gate.
+_BITS_PER_GATE = 1_500
+_MEMO_BITS = 2**31
 
 
 def smallest_circuit(rules: Rules, budget: Budget) -> Circuit:
+    """The smallest circuit found for some rules, which may be inconsistent."""
     builder = Builder(rules.count)
-    return builder.finish(
-        builder.product(list(enumerate(_search(core, builder, budget) for core in fold(rules, builder))))
-    )
+    factors = []
+    for core in fold(rules, builder):
+        try:
+            if len(core.labels) == 1 and not any(core.rules.rivals):
+                factors.append(builder.gate(core.weights[0], ONE, ONE))
+            else:
+                factors.append(_race(core, builder, budget))
+        except OverBudget as error:
+            raise error if error.cause else _tangle(error.limit, core) from None
+    root = builder.product(list(enumerate(factors)))
+    circuit = builder.finish(root)
+    budget.check(len(circuit))
+    return circuit
 
 
-def _search(core: Core, builder: Builder, budget: Budget) -> int:
+def _race(core: Core, builder: Builder, budget: Budget) -> int:
+    """Run a search for each order, in turns. Once one ends, the others get a little longer to beat it."""
+    if len(core.labels) > MAX_CORE:
+        raise OverBudget(f"the limit of {MAX_CORE:,} labels outside plain trees")
+    running = [Search(core.rules, order) for order in candidate_orders(core.rules, budget)]
+    best: Search | None = None
+    while running:
+        for search in running:
+            search.advance(_TURN * (_FAVOUR if search is running[0] else 1))
+            if search.root is not None and (best is None or len(search.builder) < len(best.builder)):
+                best = search
+        running = [search for search in running if search.root is None]
+        if best:
+            running = [s for s in running if len(s.builder) < len(best.builder) and s.steps < _GRACE]
+        else:
+            budget.check(len(builder) + running[0].size())
+    assert best is not None and best.root is not None
+    return builder.include(best.builder.finish(best.root), [core.weights[v] for v in best.order.labels])
+
+
+def _tangle(limit: str, core: Core) -> OverBudget:
     rules = core.rules
-    if rules.maximal:
-        order = sorted(range(rules.count), key=lambda v: rules.dense.descendants[v].bit_count())
-    else:
-        around = [{*rules.parents[v], *rules.children[v], *rules.rivals[v]} - {v} for v in range(rules.count)]
-        order = [v for v, _ in _eliminate([2] * rules.count, around, rules.count + 1)]
-    rules, weights = _induced(rules, order), [core.weights[v] for v in order]
-    above, below, excluded = rules.dense
-    near = [
-        sum(1 << u for u in {*rules.parents[v], *rules.children[v]}) | excluded[v] for v in range(rules.count)
-    ]
-    solved: dict[int, int] = {}
+    links = Counter(
+        {v: len(rules.parents[v]) + len(rules.children[v]) + len(rules.rivals[v]) for v in rules.order}
+    )
+    cause = (
+        f"{rules.count:,} labels are tangled together, {sum(len(above) > 1 for above in rules.parents):,} of them "
+        "with several parents, and too many of their combinations are legal. Those with the most edges are"
+    )
+    return OverBudget(limit, cause, [core.labels[v] for v, _ in links.most_common(9)])
 
-    def product(free: int, on: int) -> int:
-        factors = []
-        while free:
-            v, before = free.bit_length() - 1, free
-            todo = 1 << v
-            free ^= todo
-            while todo and free:
-                u = todo.bit_length() - 1
-                new = near[u] & free
-                free, todo = free ^ new, todo ^ (new | 1 << u)
-            part = before ^ free
-            if part not in solved:
-                budget.check(len(builder))
-                high = product(part & ~(above[v] | excluded[v]), part & above[v])
-                solved[part] = builder.gate(high, ONE, product(part & ~below[v], 0))
-            factors.append((v, solved[part]))
-        while on:
-            u = on.bit_length() - 1
-            on ^= 1 << u
-            factors.append((u, weights[u]))
-        return builder.product(sorted(factors))
 
-    return product(sum(1 << v for v in range(rules.count) if not excluded[v] >> v & 1), 0)
+class Search:
+    """One order's search, which can be paused. Label i is `order.labels[i]`, and the highest is branched on first."""
+
+    def __init__(self, rules: Rules, order: Order) -> None:
+        self.order = order
+        self.builder = Builder(rules.count)
+        self.root: int | None = None
+        self.steps = 0
+        self._above, self._below, self._excluded = dense = induced(rules, order.labels).dense
+        self._related = [a | b | c for a, b, c in zip(*dense, strict=True)]
+        self._splits: dict[int, list[int]] = {}
+        self._solved: dict[int, int] = {}
+        alive = sum(1 << v for v, mask in enumerate(self._excluded) if not mask >> v & 1)
+        self._top_parts = self._split(alive)
+        # A part waits here twice: to be branched on, and then with its two branches' parts, to be joined.
+        self._stack: list[tuple[int, tuple[list[int], list[int]] | None]] = [
+            (p, None) for p in self._top_parts
+        ]
+
+    def size(self) -> int:
+        """The memory in use, counted in gates."""
+        return max(len(self.builder), len(self._solved) * self.builder.labels // _BITS_PER_GATE)
+
+    def advance(self, steps: int) -> None:
+        stack, solved, until = self._stack, self._solved, self.steps + steps
+        if len(self._splits) * (self.builder.labels + _BITS_PER_GATE) > _MEMO_BITS:
+            self._splits.clear()
+        while stack and self.steps < until:
+            part, branches = stack.pop()
+            v = part.bit_length() - 1
+            if branches:
+                on = self._product(branches[0], part & self._above[v])
+                solved[part] = self.builder.gate(on, ONE, self._product(branches[1], 0))
+            elif part not in solved:
+                branches = (
+                    self._split(part ^ (part & (self._above[v] | self._excluded[v]))),  # V¹: the label is on
+                    self._split(part ^ (part & self._below[v])),  # V⁰: it is off
+                )
+                stack.append((part, branches))
+                stack += [(rest, None) for rest in branches[0] + branches[1]]
+        if not stack:
+            self.root = self._product(self._top_parts, 0)
+
+    def _product(self, parts: list[int], on: int) -> int:
+        factors = [(part.bit_length() - 1, self._solved[part]) for part in parts]
+        factors += [(v, FIRST_LABEL + v) for v in members(on)]
+        self.steps += len(factors)
+        return self.builder.product(sorted(factors))
+
+    def _split(self, free: int) -> list[int]:
+        """The connected parts of a set.
+
+        Those of a subtree are those below its top label, with that label joining the ones it touches. Most
+        subtrees have been seen before, which makes this far faster than a traversal.
+        """
+        parts: list[int] = []
+        open_subtrees = []
+        while True:
+            while free:
+                v = free.bit_length() - 1
+                subtree = free >> self.order.starts[v] << self.order.starts[v]
+                free ^= subtree
+                if subtree & self._related[v] == subtree:
+                    parts.append(subtree)
+                elif known := self._splits.get(subtree):
+                    parts += known
+                else:
+                    open_subtrees.append((subtree, self._related[v], free, len(parts)))
+                    free = subtree ^ 1 << v
+            if not open_subtrees:
+                return parts
+            subtree, related, free, first = open_subtrees.pop()
+            apart = [part for part in parts[first:] if not part & related]
+            parts[first:] = self._splits[subtree] = [subtree - sum(apart) if apart else subtree, *apart]
+            self.steps += 1
