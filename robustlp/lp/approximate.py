@@ -21,7 +21,7 @@ class Approximation:
         self.rhs = floats(form.rhs)
         self.scaling = Scaling.of(form)
         self.scaled = scaled = self.scaling.apply(form)
-        self.model = backend(
+        self.model = backend.load(
             Region(
                 scaled.matrix,
                 np.where(scaled.senses < 0, -np.inf, scaled.rhs),
@@ -36,14 +36,15 @@ class Approximation:
         pair = self.model.minimize(self.scaling.cost(cost)[0], self.deadline)
         return pair if finite(pair) else None
 
-    def certified(self, cost: np.ndarray, guess: Pair) -> Outcome | None:
-        """The guess, refined if need be, provided that it passes our check and floats can tell its value."""
+    def certified(self, cost: np.ndarray, guess: Pair) -> tuple[Outcome, float] | None:
+        """The guess, refined if need be, and its value; provided that it passes our check and floats can tell."""
         scaled_cost, unit = self.scaling.cost(cost)
         answer = tidied(replace(self.scaled, cost=scaled_cost), guess)
         answer = refined(answer, self.model, self.backend, self.deadline)
         if not (answer.optimal and self._clear(answer, floats(cost), unit)):
             return None
-        return Outcome("optimal", answer.x * self.scaling.columns, answer.y * self.scaling.rows * unit)
+        outcome = Outcome("optimal", answer.x * self.scaling.columns, answer.y * self.scaling.rows * unit)
+        return outcome, answer.value * unit if abs(answer.value) > answer.uncertainty else 0.0
 
     def _clear(self, answer: Residuals, cost: np.ndarray, unit: float) -> bool:
         """Whether rounding leaves the value its digits, or it is 0 to far below the smallest of the data."""

@@ -93,3 +93,16 @@ def has_many_digits(array: np.ndarray) -> bool:
     if array.dtype == object:
         return any(max(abs(value.numerator), value.denominator) > MANY_DIGITS for value in array.tolist())
     return bool(np.abs(array).max(initial=0) > MANY_DIGITS)
+
+
+def unit_vector(size: int, index: int) -> np.ndarray:
+    vector = np.zeros(size, object)
+    vector[index] = 1
+    return vector
+
+
+def rational_dot(sparse: np.ndarray, vector: np.ndarray) -> Fraction:
+    """The product of a vector that is mostly zeros with a rational one."""
+    used = np.flatnonzero(sparse)
+    used = used[vector[used].astype(bool)]
+    return Fraction(sum(rationals(sparse[used]) * vector[used]))

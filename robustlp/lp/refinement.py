@@ -3,77 +3,101 @@
 See Gleixner, Steffy and Wolter, "Iterative refinement for linear programming", 2016.
 """
 
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 
 from robustlp.lp.backends import Backend, Model, Region
 from robustlp.lp.check import ROUNDING, Residuals, finite, tidied
 from robustlp.lp.deadline import Deadline
-from robustlp.lp.form import Form
+from robustlp.lp.form import Form, Pair
 from robustlp.lp.scaling import power_of_two
 from robustlp.lp.sparse import Sparse
 
 ROUNDS = 6
 
 
-class Correction(NamedTuple):
-    """The program for a step in the levels. Its solution counts in `units`: the step's, then its dual's."""
+class Correction:
+    """The program for a step in the levels, loaded into a solver. Steps and prices far beyond its units are cut.
 
-    region: Region
-    cost: np.ndarray
-    units: tuple[float, float]
+    Redundant rows disagree by their rounding, which would be infeasible once magnified, and redundant columns
+    likewise unbounded. So each level may pass its bounds by `give`, and each unit of movement costs `drag`.
+    """
 
+    def __init__(
+        self,
+        form: Form,
+        levels: np.ndarray,
+        prices: np.ndarray,
+        backend: Backend,
+        give: Any = 0.0,
+        drag: Any = 0.0,
+    ) -> None:
+        height, self.width = form.matrix.shape
+        rise, fall = form.may_rise, form.may_fall
+        prices = prices * (rise | fall)
+        level_sizes, price_sizes = np.maximum(np.abs(levels) - give, 0), np.maximum(np.abs(prices) - drag, 0)
+        wrong_level = form.out_of_bounds(levels) | (level_sizes < price_sizes)
+        wrong_price = form.improving(prices) | (price_sizes < level_sizes)
+        step = power_of_two(level_sizes[wrong_level].max(initial=0))
+        self.units = step, power_of_two(price_sizes[wrong_price].max(initial=0))
 
-def correction(
-    form: Form, levels: np.ndarray, prices: np.ndarray, reach: float, give: np.ndarray | float = 0.0
-) -> Correction:
-    """Each level may pass its bounds by `give`. Larger steps and prices than `reach` units are cut to that."""
-    height, width = form.matrix.shape
-    movable = form.may_rise | form.may_fall
-    prices = prices * movable
-    level_sizes, price_sizes = np.maximum(np.abs(levels) - give, 0), np.abs(prices)
-    wrong_level = form.out_of_bounds(levels) | (level_sizes < price_sizes)
-    wrong_price = form.improving(prices) | (price_sizes < level_sizes)
-    step = power_of_two(level_sizes[wrong_level].max(initial=0))
-    price = power_of_two(price_sizes[wrong_price].max(initial=0))
-    slacks = Sparse.selecting(np.arange(height), height)
-    region = Region(
-        Sparse.assemble([(0, 0, form.matrix), (0, width, slacks)], (height, width + height)),
-        np.zeros(height),
-        np.zeros(height),
-        np.where(form.may_fall, -np.inf, np.maximum((-levels - give) / step, -reach)),
-        np.where(form.may_rise, np.inf, np.minimum((give - levels) / step, reach)),
-    )
-    return Correction(region, np.clip(prices / price, -reach, reach), (step, price))
+        # A free level with drag rises in its own column, and falls in a negated copy.
+        split = rise & fall & (drag > 0)
+        self.copied = copied = np.flatnonzero(split)
+        copies, slacks = form.matrix.T.take(copied).T, Sparse.selecting(np.arange(height), height)
+        blocks = [
+            (0, 0, form.matrix),
+            (0, self.width, slacks),
+            (0, len(levels), copies.holding(-copies.data)),
+        ]
+        lower = np.where(
+            fall, np.where(split, 0, -np.inf), np.maximum((-levels - give) / step, -backend.reach)
+        )
+        upper = np.where(rise, np.inf, np.minimum((give - levels) / step, backend.reach))
+        cost = np.r_[prices + np.where(rise, drag, -drag * fall), (drag - prices)[copied]]
+        self.cost = np.clip(cost / self.units[1], -backend.reach, backend.reach)
+        self.model = backend.load(
+            Region(
+                Sparse.assemble(blocks, (height, len(cost))),
+                np.zeros(height),
+                np.zeros(height),
+                np.r_[lower, np.zeros(len(copied))],
+                np.r_[upper, np.full(len(copied), np.inf)],
+            )
+        )
+        self.height = height
+
+    def solve(self, basis: np.ndarray | None, deadline: Deadline) -> Pair | None:
+        """The changes in x and y, starting from these basic levels."""
+        if basis is not None:
+            self.model.start_from(np.r_[basis, np.zeros(len(self.copied) + self.height, bool)])
+        pair = self.model.minimize(self.cost, deadline)
+        if not finite(pair):
+            return None
+        x, _, falls = np.split(pair[0], [self.width, self.width + self.height])
+        return (x - np.bincount(self.copied, falls, self.width)) * self.units[0], pair[1] * self.units[1]
+
+    def basis(self) -> np.ndarray | None:
+        """Which levels are basic. A row stands for its slack column, and a copy for its original."""
+        basis = self.model.basis()
+        if basis is None:
+            return None
+        x, slacks, copies, rows = np.split(basis, np.cumsum([self.width, self.height, len(self.copied)]))
+        x[self.copied] |= copies
+        return np.r_[x, slacks | rows]
 
 
 def refined(answer: Residuals, model: Model, backend: Backend, deadline: Deadline) -> Residuals:
     """The answer of `model`, corrected by the same solver until it passes our check, or cannot be."""
-    form, width = answer.form, len(answer.x)
     basis = None if answer.optimal else model.basis()
     for _ in range(ROUNDS):
         if answer.optimal:
             break
-        # Redundant rows disagree by their rounding, which would be infeasible once magnified.
-        give = np.r_[np.zeros(width), ROUNDING * answer.row_sizes]
-        step = correction(form, np.r_[answer.x, answer.slack], answer.prices, model.reach, give)
-        model = backend(step.region)
-        if basis is not None:
-            model.start_from(np.r_[basis, np.zeros(len(answer.y), bool)])
-        pair = model.minimize(step.cost, deadline)
-        if not finite(pair):
+        x, y = answer.x, answer.y
+        give, drag = ROUNDING * np.r_[0 * x, answer.row_sizes], ROUNDING * np.r_[answer.column_sizes, 0 * y]
+        step = Correction(answer.form, np.r_[x, answer.slack], np.r_[answer.reduced, -y], backend, give, drag)
+        if (change := step.solve(basis, deadline)) is None:
             break
-        basis = level_basis(model, width)
-        moved = answer.x + pair[0][:width] * step.units[0], answer.y + pair[1] * step.units[1]
-        answer = tidied(form, moved, step.units)
+        answer, basis = tidied(answer.form, (x + change[0], y + change[1]), step.units), step.basis()
     return answer
-
-
-def level_basis(model: Model, width: int) -> np.ndarray | None:
-    """Which levels are basic after a correction, where a row and its slack column are the same thing."""
-    basis = model.basis()
-    if basis is None:
-        return None
-    slacks, rows = np.split(basis[width:], 2)
-    return np.r_[basis[:width], slacks | rows]

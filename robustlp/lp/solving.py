@@ -1,7 +1,6 @@
 """From a solver's guess to an answer that we have checked."""
 
 from dataclasses import replace
-from fractions import Fraction
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -11,7 +10,7 @@ from robustlp.lp.approximate import Approximation
 from robustlp.lp.backends import backend
 from robustlp.lp.deadline import Deadline
 from robustlp.lp.form import Form, Outcome
-from robustlp.lp.numbers import floats, has_many_digits, rationals
+from robustlp.lp.numbers import floats, has_many_digits, rational_dot
 
 if TYPE_CHECKING:
     from robustlp.lp.exact.solver import ExactSolver
@@ -41,16 +40,15 @@ class Session:
         """The outcome and its value, in floats or in Fractions."""
         guess = self.approximation.guess(cost)
         if guess is not None and self.floats_suffice and not has_many_digits(cost):
-            outcome = self.approximation.certified(cost, guess)
-            if outcome is not None:
-                return outcome, float(floats(cost) @ outcome.x)
+            certified = self.approximation.certified(cost, guess)
+            if certified is not None:
+                return certified
         outcome = self._exact_solver.finish(cost, guess)
         if not self.exact:
             from robustlp.lp.loosening import forgiving
 
             outcome = forgiving(replace(self.form, cost=cost), outcome, self.deadline)
-        used = np.flatnonzero(cost)
-        value = Fraction(rationals(cost[used]) @ outcome.x[used] if len(used) else 0)
+        value = rational_dot(cost, outcome.x)
         if self.exact:
             return outcome, value
         return Outcome(outcome.status, floats(outcome.x), floats(outcome.y)), float(value)

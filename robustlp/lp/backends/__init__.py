@@ -26,9 +26,7 @@ class Region(NamedTuple):
 
 
 class Model(ABC):
-    """A region loaded into a solver. `reach` is the largest bound or cost that it handles well beside 1."""
-
-    reach: float
+    """A region loaded into a solver."""
 
     @abstractmethod
     def minimize(self, cost: np.ndarray, deadline: Deadline) -> Pair | None:
@@ -43,7 +41,11 @@ class Model(ABC):
         raise NotImplementedError
 
 
-Backend = Callable[[Region], Model]
+class Backend(NamedTuple):
+    """`reach` is the largest bound or cost that the solver handles well beside 1."""
+
+    load: Callable[[Region], Model]
+    reach: float
 
 
 def backend(solver: str) -> Backend:
@@ -52,4 +54,4 @@ def backend(solver: str) -> Backend:
     if family not in SOLVERS or (colon and family != "cvxpy"):
         raise UnknownName(f"There is no solver {solver!r}. {suggestion(solver, [*SOLVERS, 'cvxpy:NAME'])}")
     module = import_module(f"{__name__}.{family}")
-    return module.named(name if colon else "clarabel") if family == "cvxpy" else module.Model
+    return module.named(name if colon else "clarabel") if family == "cvxpy" else module.BACKEND

@@ -29,12 +29,10 @@ def named(name: str) -> backends.Backend:
     installed = cp.installed_solvers()
     if name.upper() not in installed:
         raise UnknownName(f"cvxpy has no solver {name!r}. {suggestion(name, installed)}")
-    return partial(Model, name.upper())
+    return backends.Backend(partial(Model, name.upper()), reach=2.0**7)
 
 
 class Model(backends.Model):
-    reach = 2.0**7
-
     def __init__(self, solver: str, region: backends.Region) -> None:
         self.solver, self.region = solver, region
         # Bounds go in as rows, since PDLP crashes on cvxpy's non-negative variables.

@@ -14,8 +14,6 @@ PARAMETERS = (
 
 
 class Model(backends.Model):
-    reach = 2.0**10
-
     def __init__(self, region: backends.Region) -> None:
         self.region, self.matrix = region, region.matrix.to_scipy()
 
@@ -30,3 +28,6 @@ class Model(backends.Model):
         if solver.status() != builder.SolveStatus.OPTIMAL:
             return None
         return solver.variable_values(), solver.dual_values()
+
+
+BACKEND = backends.Backend(Model, reach=2.0**10)

@@ -17,6 +17,7 @@ OPTIONS = {
     "dual_feasibility_tolerance": 1e-10,
     "small_matrix_value": SMALLEST_ENTRY,
     "large_matrix_value": np.inf,
+    "simplex_dual_edge_weight_strategy": 1,  # Devex: up to twice as fast as steepest edge on trees
 }
 PRESOLVE_ENTRIES = 2_000
 STATUSES = np.array(
@@ -25,8 +26,6 @@ STATUSES = np.array(
 
 
 class Model(backends.Model):
-    reach = 2.0**30
-
     def __init__(self, region: backends.Region) -> None:
         self.region = region
         self.highs = highspy._core._Highs()  # the Python subclass takes longer to make than a small solve
@@ -98,3 +97,6 @@ class Model(backends.Model):
 def _poll(_kind: Any, _message: Any, _progress: Any, reply: Any, stopped: list[bool]) -> None:
     if stopped:
         reply.user_interrupt = True
+
+
+BACKEND = backends.Backend(Model, reach=2.0**30)

@@ -9,8 +9,7 @@ from flint import fmpq
 from robustlp.lp.deadline import Deadline
 from robustlp.lp.exact.elimination import Elimination
 from robustlp.lp.form import Form, Outcome
-
-PATIENCE = 30  # pivots without progress before Bland's rule, which is slow but cannot cycle
+from robustlp.lp.numbers import unit_vector
 
 
 class Vertex:
@@ -53,13 +52,13 @@ class Vertex:
 
     def edge(self, entering: int) -> np.ndarray:
         """How all levels change as a non-basic one rises by 1."""
-        form, unit = self.form, self._unit(entering)
+        form, unit = self.form, unit_vector(len(self.basic), entering)
         column = form.matrix.dot(unit[: self.width]) + unit[self.width :]
         return self._levels(replace(form, rhs=-column)) + unit
 
     def response(self, leaving: int) -> np.ndarray:
         """How a basic level changes as each non-basic one rises by 1."""
-        return self.priced(self._unit(leaving))
+        return self.priced(unit_vector(len(self.basic), leaving))
 
     def pivot(self, entering: int, leaving: int) -> "Vertex":
         self.deadline.remaining()
@@ -67,55 +66,49 @@ class Vertex:
         basic[entering], basic[leaving] = True, False
         return Vertex(self.form, basic, self.deadline)
 
-    def _unit(self, level: int) -> np.ndarray:
-        unit = np.zeros(len(self.basic), object)
-        unit[level] = 1
-        return unit
-
     def outcome(self) -> Outcome:
         return Outcome("optimal", self.levels[: self.width], -self.prices[self.width :])
 
 
 def simplex(vertex: Vertex) -> Outcome:
-    """Dual pivots until the vertex is feasible, then primal pivots until it is optimal."""
+    """Dual pivots until the vertex is feasible, then primal pivots until it is optimal.
+
+    Ties are broken by an infinitesimal random perturbation, the `shadow`, so that no pivot stalls.
+    """
     form, width = vertex.form, vertex.width
+    inwards = form.may_rise.astype(int) - form.may_fall
+    perturbation = (inwards * np.random.default_rng(0).integers(2**40, 2**41, len(inwards))).astype(object)
     prices = np.where(form.improving(vertex.prices), 0, vertex.prices)  # a nearby cost that is dual feasible
-    stalled = 0
+    shadow = np.where(vertex.basic, 0, perturbation)
     while len(wrong := np.flatnonzero(form.out_of_bounds(vertex.levels))):
-        leaving = _chosen(wrong, vertex.levels, stalled)
+        leaving = _largest(wrong, vertex.levels)
         side = 1 if vertex.levels[leaving] > 0 else -1
         excess = side * vertex.response(leaving)
         helpful = np.flatnonzero(form.improving(excess))
+        excess[leaving] = -side
         if not len(helpful):
-            ray = -excess[width:]
-            if leaving >= width:
-                ray[leaving - width] += side
-            return Outcome("infeasible", np.zeros(width, object), ray)
-        entering, step = _first_to_reach_zero(helpful, prices, excess, stalled)
-        prices = prices + step * excess
-        prices[leaving] = -side * step
-        vertex, stalled = vertex.pivot(entering, leaving), 0 if step else stalled + 1
-    stalled = 0
+            return Outcome("infeasible", np.zeros(width, object), -excess[width:])
+        step, shadow_step, entering = _first_to_reach_zero(helpful, prices, shadow, excess)
+        prices, shadow = prices + step * excess, shadow + shadow_step * excess
+        vertex = vertex.pivot(entering, leaving)
+    shadow = np.where(vertex.basic, perturbation, 0)
     while len(wrong := np.flatnonzero(form.improving(vertex.prices))):
-        entering = _chosen(wrong, vertex.prices, stalled)
+        entering = _largest(wrong, vertex.prices)
         edge = vertex.edge(entering) * (1 if vertex.prices[entering] < 0 else -1)
         blocking = np.flatnonzero(form.out_of_bounds(edge))
         if not len(blocking):
             return Outcome("unbounded", edge[:width], np.zeros(len(form.rhs), object))
-        leaving, step = _first_to_reach_zero(blocking, vertex.levels, edge, stalled)
-        vertex, stalled = vertex.pivot(entering, leaving), 0 if step else stalled + 1
+        _, shadow_step, leaving = _first_to_reach_zero(blocking, vertex.levels, shadow, edge)
+        shadow, vertex = shadow + shadow_step * edge, vertex.pivot(entering, leaving)
     return vertex.outcome()
 
 
-def _chosen(wrong: np.ndarray, values: np.ndarray, stalled: int) -> int:
-    return int(wrong[0] if stalled > PATIENCE else wrong[np.argmax(np.abs(values[wrong]))])
+def _largest(among: np.ndarray, values: np.ndarray) -> int:
+    return int(among[np.argmax(np.abs(values[among]))])
 
 
 def _first_to_reach_zero(
-    among: np.ndarray, values: np.ndarray, rates: np.ndarray, stalled: int
-) -> tuple[int, fmpq]:
-    """The ratio test. Ties go to the steepest rate, or under Bland's rule to the first."""
-    step, _, index = min(
-        (abs(fmpq(values[j]) / rates[j]), -abs(rates[j]) * (stalled <= PATIENCE), j) for j in among.tolist()
-    )
-    return index, step
+    among: np.ndarray, values: np.ndarray, shadow: np.ndarray, rates: np.ndarray
+) -> tuple[fmpq, fmpq, int]:
+    """The ratio test: the step, its shadow, and who stops it."""
+    return min((-fmpq(values[j]) / rates[j], -fmpq(shadow[j]) / rates[j], j) for j in among.tolist())

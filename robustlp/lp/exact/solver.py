@@ -11,10 +11,11 @@ from robustlp.errors import SolverError
 from robustlp.lp.approximate import Approximation
 from robustlp.lp.backends import highs
 from robustlp.lp.deadline import Deadline
+from robustlp.lp.exact.ratios import by_ratios
 from robustlp.lp.exact.simplex import Vertex, simplex
 from robustlp.lp.form import Form, Outcome, Pair
 from robustlp.lp.numbers import each, floats, rationals
-from robustlp.lp.refinement import correction, level_basis
+from robustlp.lp.refinement import Correction
 
 ROUNDS = 20
 FEW_ROWS = 12  # so few that pivots are quicker than a call to HiGHS
@@ -26,9 +27,9 @@ class ExactSolver:
 
     def __init__(self, form: Form, deadline: Deadline, approximation: Approximation | None = None) -> None:
         self.given, self.form, self.deadline = form, form.converted(_to_flint), deadline
-        self.borrowed = approximation is not None and approximation.backend is highs.Model
+        self.borrowed = approximation is not None and approximation.backend is highs.BACKEND
         self.guide = (
-            approximation if approximation and self.borrowed else Approximation(form, highs.Model, deadline)
+            approximation if approximation and self.borrowed else Approximation(form, highs.BACKEND, deadline)
         )
 
     def solve(self, cost: np.ndarray, may_fail: bool = True) -> Outcome:
@@ -44,19 +45,17 @@ class ExactSolver:
         return self.solve(cost)
 
     def _certified(self, cost: np.ndarray, promising: bool, may_fail: bool) -> Outcome:
-        form = replace(self.form, cost=_to_flint(cost))
-        large = len(form.rhs) > FEW_ROWS
-        if large and may_fail and not promising and (ray := self._ray(cost)):
-            return ray
-        basis = self.guide.model.basis()
+        form, basis = replace(self.form, cost=_to_flint(cost)), self.guide.model.basis()
         slacks = np.arange(sum(form.matrix.shape)) >= len(cost)
         vertex = Vertex(form, slacks if basis is None else basis, self.deadline)
-        if large:
-            vertex = self._refined(vertex, cost)
-            if may_fail and promising and not vertex.optimal and (ray := self._ray(cost)):
+        if len(form.rhs) > FEW_ROWS and not vertex.optimal:
+            given = replace(self.given, cost=cost)
+            if found := by_ratios(given, lambda part: ExactSolver(part, self.deadline).solve):
+                return _in_fractions(_verified(form, Outcome(found.status, *map(_to_flint, found[1:]))))
+            vertex = self._refined(vertex, cost) if promising or not may_fail else vertex
+            if may_fail and not vertex.optimal and (ray := _ray(given, self.deadline)):
                 return ray
-        outcome = vertex.outcome() if vertex.optimal else _verified(form, simplex(vertex))
-        return Outcome(outcome.status, _to_fractions(outcome.x), _to_fractions(outcome.y))
+        return _in_fractions(vertex.outcome() if vertex.optimal else _verified(form, simplex(vertex)))
 
     def _refined(self, vertex: Vertex, cost: np.ndarray) -> Vertex:
         """Lets HiGHS pivot on the vertex's errors, magnified, for as long as that leads somewhere new."""
@@ -65,24 +64,22 @@ class ExactSolver:
         while not vertex.optimal and vertex.basic.tobytes() not in seen and len(seen) < ROUNDS:
             seen.add(vertex.basic.tobytes())
             levels, prices = floats(vertex.levels) / units, floats(vertex.prices) * units / cost_unit
-            step = correction(self.guide.scaled, levels, prices, highs.Model.reach)
-            model = highs.Model(step.region)
-            model.start_from(np.r_[vertex.basic, np.zeros(len(self.form.rhs), bool)])
-            solved = model.minimize(step.cost, self.deadline) is not None
-            if (basis := level_basis(model, len(cost))) is not None:
+            step = Correction(self.guide.scaled, levels, prices, highs.BACKEND)
+            solved = step.solve(vertex.basic, self.deadline) is not None
+            if (basis := step.basis()) is not None:
                 vertex = Vertex(vertex.form, basis, self.deadline)
             if not solved:
                 break
         return vertex
 
-    def _ray(self, cost: np.ndarray) -> Outcome | None:
-        """A Farkas ray of the form or else of its dual, each from a program that always has an optimum."""
-        form = replace(self.given, cost=cost)
-        if (y := _farkas(form, self.deadline)) is not None:
-            return Outcome("infeasible", np.full(len(cost), ZERO), y)
-        if (x := _farkas(form.dual(), self.deadline)) is not None:
-            return Outcome("unbounded", x, np.full(len(form.rhs), ZERO))
-        return None
+
+def _ray(form: Form, deadline: Deadline) -> Outcome | None:
+    """A Farkas ray of the form or else of its dual, each from a program that always has an optimum."""
+    if (y := _farkas(form, deadline)) is not None:
+        return Outcome("infeasible", np.full(len(form.cost), ZERO), y)
+    if (x := _farkas(form.dual(), deadline)) is not None:
+        return Outcome("unbounded", x, np.full(len(form.rhs), ZERO))
+    return None
 
 
 def _farkas(form: Form, deadline: Deadline) -> np.ndarray | None:
@@ -92,7 +89,7 @@ def _farkas(form: Form, deadline: Deadline) -> np.ndarray | None:
 
 
 def _verified(form: Form, outcome: Outcome) -> Outcome:
-    """Checks what the pivots found against the definitions."""
+    """Checks an outcome against the definitions."""
     x, y = outcome.x, outcome.y
     if outcome.status == "optimal":
         holds = form.cost @ x == form.rhs @ y
@@ -112,8 +109,8 @@ def _to_flint(array: np.ndarray) -> np.ndarray:
     return each(lambda q: int(q) if q.denominator == 1 else fmpq(q.numerator, q.denominator), exact)
 
 
-def _to_fractions(array: np.ndarray) -> np.ndarray:
+def _in_fractions(outcome: Outcome) -> Outcome:
     def fraction(value: Any) -> Fraction:
         return Fraction(int(value.numerator), int(value.denominator)) if value else ZERO
 
-    return each(fraction, array)
+    return Outcome(outcome.status, each(fraction, outcome.x), each(fraction, outcome.y))
