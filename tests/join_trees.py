@@ -1,4 +1,4 @@
-"""Random tables on join trees, and bounds on them by an LP over the whole joint that shares no code with ours."""
+"""Random tables on join trees, and bounds on them by an independent LP over the whole joint."""
 
 import numpy as np
 from scipy.optimize import linprog

@@ -1,7 +1,8 @@
 """max p(box) in linear time, on any tree whose nodes have at most two values.
 
 The masses (a₀, a₁) that a subtree accepts on its top node's values are those within three caps: on a₀, on a₁
-and on their sum. A minimum cut carries the caps through an edge, and a node keeps the least of its children's.
+and on their sum. A minimum cut carries the caps through an edge, and a node keeps the least of its
+children's.
 """
 
 from math import inf

@@ -8,8 +8,8 @@ from robustlp.direct.network import Network, Packing
 from robustlp.errors import NotApplicable
 from robustlp.model.numbers import Number
 
-# From a chain and a bound on its flow, to the flow on each arc, and whether each slot is on the source's side of
-# a minimum cut. No capacity exceeds twice the bound.
+# From a chain and a bound on its flow, to the flow on each arc and the slots on the source's side of a
+# minimum cut. No capacity exceeds twice the bound.
 Kernel = Callable[[Network, Number], tuple[np.ndarray, np.ndarray]]
 
 

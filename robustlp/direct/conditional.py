@@ -1,7 +1,8 @@
 """Theorem 4.1: min p(x | U) = I / (I + max p(U∖x)), for a box U on a forest and an assignment x in it.
 
 Call a deviation a variable that differs from x while its parent does not. Every assignment but x has one or
-more, so the side constraint of Theorem 4.2, Ĩ(x; μ̃) ≤ 0, says that μ̃ has at least as many deviations as mass.
+more, so the side constraint of Theorem 4.2, Ĩ(x; μ̃) ≤ 0, says that μ̃ has at least as many deviations as
+mass.
 """
 
 from collections.abc import Callable
@@ -21,7 +22,7 @@ from robustlp.model.tables import Tables
 
 
 class Rivals:
-    """U∖x: the assignments of `network` other than x. Leaves that `x` does not mention are left out of both."""
+    """U∖x: the assignments of `network` other than x. Leaves that `x` does not mention do not count."""
 
     def __init__(self, forest: Forest, x: Box, given: Box) -> None:
         self.x, self.network = x, BoxNetwork.of(forest, given)
@@ -35,7 +36,7 @@ class Rivals:
             values = x.allowed.get(variable, range(space.sizes[variable]))
             if len(values) != 1:
                 raise NotApplicable(
-                    f"Theorem 4.1 needs the event or the condition to give one value to {space.names[variable]!r}."
+                    f"Theorem 4.1 needs the query to give one value to {space.names[variable]!r}."
                 )
             target[i] = values[0]
         self.kept = kept
@@ -87,14 +88,14 @@ class Conditional:
         return self.packing.value / (self.least.value + self.packing.value)
 
     def multipliers(self) -> np.ndarray:
-        """The solution of Eq. (5.1): (1 − value) times the proof of I, less `value` times the cover of U∖x."""
+        """λ of Eq. (5.1): (1 − value) times the proof of I, less `value` times the cover of U∖x."""
         cells = self.complement * self.least.multipliers
         if self.packing is None:
             return cells
         return cells - self.value * self.rivals.network.multipliers(self.packing.cover)
 
     def rival_marginals(self) -> np.ndarray:
-        """A part μ̃ of the tables within U. With x as rare as it can be in μ̃ and in the rest, p attains the bound."""
+        """A part μ̃ of the tables within U. Making x rarest in both μ̃ and the rest attains the bound."""
         network, x = self.rivals.network, self.rivals.x
         if self.value > 0 and self.packing is not None:
             return network.marginals(self.packing.flow)

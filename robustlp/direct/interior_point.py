@@ -1,7 +1,7 @@
 """max p(box) on any large tree, in floats, by a primal-dual interior-point method at O(n k³) a step.
 
-Off the chain the problem is no flow, and its optimum can be fractional. The iterates are never trusted: one is
-trimmed to a true flow and its dual scaled to a true cover, and the answer stands only when those two meet.
+Off the chain the problem is no flow, and its optimum can be fractional. The iterates are never trusted: one
+is trimmed to a true flow and its dual scaled to a true cover, and the answer stands only when those two meet.
 """
 
 import time
@@ -23,7 +23,7 @@ _MOST_WORK = 1e10  # Σ k³ over the nodes: one step cannot be interrupted
 
 
 def max_packing(network: Network, time_limit: float | None = None) -> Packing | None:
-    """None if flow and cover do not meet, or if the nodes are so wide that a general LP solver is the safer."""
+    """None if flow and cover do not meet, or if the nodes are so wide that an LP solver is safer."""
     if (network.size.astype(float) ** 3).sum() > _MOST_WORK:
         return None
     tree, capacity = (network.parent, network.size, network.slots, network.arcs), network.capacity

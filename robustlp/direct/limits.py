@@ -7,7 +7,7 @@ from robustlp.model.ragged import shares, sums
 
 
 class Limits:
-    """A line is a row or a column of one of `edges`, at one of `nodes`. The lightest line at a slot is its limit.
+    """A line is a row or a column of one of `edges`, at one of `nodes`. A slot's lightest is its limit.
 
     `limit[s]` is that line's weight, and has a meaning only where `limited[s]`.
     """

@@ -1,7 +1,7 @@
 """The multiclass formula (Lemma 5.1 of the main text), at both ends and for any function of the class.
 
-Classes do not interact, so each p(x, y) takes any value from I(x, y) to min μ(x, y) whatever the others do. For
-one class, min p(y | x) = I(x, y) / (I(x, y) + Σ_{ŷ≠y} min μ(x, ŷ)), and the maximum swaps the two.
+Classes do not interact, so each p(x, y) takes any value from I(x, y) to min μ(x, y) whatever the others do.
+For one class, min p(y | x) = I(x, y) / (I(x, y) + Σ_{ŷ≠y} min μ(x, ŷ)), and the maximum swaps the two.
 """
 
 from dataclasses import dataclass
@@ -17,10 +17,10 @@ from robustlp.model.ragged import sums
 
 @dataclass(frozen=True, eq=False)
 class ClassBound:
-    """`value` is attained with p(x, y) at its greatest for the classes in `high`, and at its least for the rest.
+    """`value` is attained with p(x, y) greatest for the classes in `high`, and least for the rest.
 
-    `margin[y]` is what one more unit of p(x, y) would add to Σ (f(y) − value) p(x, y), or to Σ f(y) p(x, y) where
-    there is no condition.
+    `margin[y]` is what one more unit of p(x, y) would add to Σ (f(y) − value) p(x, y), or to Σ f(y) p(x, y)
+    where there is no condition.
     """
 
     slices: Slices

@@ -1,13 +1,12 @@
 """max p(box) on a forest, as a packing problem: the form that every solver of it takes.
 
-A network is a tree of nodes, each with a few values. Between each value of a node and each value of its parent
-runs an arc with a capacity. An assignment uses one arc at every node, and the task is to pack as much mass
-of assignments as the capacities allow (Corollary 3.1). On a chain, that is a maximum flow.
+A network is a tree of nodes, each with a few values. Between each value of a node and each value of its
+parent runs an arc with a capacity. An assignment uses one arc at every node, and the task is to pack as much
+mass of assignments as the capacities allow (Corollary 3.1). On a chain, that is a maximum flow.
 """
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -29,8 +28,8 @@ UNLIMITED = 2  # no probability reaches it
 class Network:
     """Node 0 is the source, with one value. Node `i` has `size[i]` values, and `parent[i] < i`.
 
-    Its values have the slots `slots[i]:slots[i + 1]`, and its arcs are `arcs[i]:arcs[i + 1]`: a matrix with a row
-    for each value of its parent.
+    Its values have the slots `slots[i]:slots[i + 1]`, and its arcs are `arcs[i]:arcs[i + 1]`: a matrix with a
+    row for each value of its parent.
     """
 
     parent: np.ndarray
@@ -56,8 +55,11 @@ class Network:
 
     @property
     def large(self) -> bool:
-        """Whether compiled code is worth loading."""
-        return not self.exact and len(self.capacity) > (1_200 if len(self) > 50 else 50_000)
+        """Whether compiled code is worth it. Loading it takes most of a second, once in a process."""
+        loaded = passes.compiled.cache_info().currsize
+        return not self.exact and len(self.capacity) > (
+            100 if loaded else 1_200 if len(self) > 10 else 20_000
+        )
 
     @cached_property
     def height(self) -> np.ndarray:
@@ -107,7 +109,7 @@ class Network:
         return flat[self.arcs[i] : self.arcs[i + 1]].reshape(-1, self.size[i])
 
     def lightest_edge(self) -> Packing:
-        """The best cover that takes all of one node's arcs. Its flow is optimal only if no other cover is better."""
+        """The best cover that takes all of one node's arcs. Its flow is right only where it is optimal."""
         totals = np.add.reduceat(self.capacity, self.arcs[1:-1])
         i, cover = 1 + int(totals.argmin()), np.zeros(len(self.capacity), int)
         self.matrix(cover, i)[...] = 1
@@ -134,33 +136,6 @@ class Network:
 
         return passes.cheapest(*self.lists, costs, below), used
 
-    def needed(self, cover: np.ndarray) -> np.ndarray:
-        """The cover without the empty arcs that it can spare. They cost nothing, but lengthen a proof."""
-        if not cover[self.capacity == 0].any():
-            return cover
-        parent, size, slots, arcs = self.lists
-        weights, empty, below = cover.tolist(), (self.capacity == 0).tolist(), [0] * slots[-1]
-        passes.cheapest(*self.lists, weights, below)
-        # What each value's subtree must give. The children that can give the most are asked first.
-        need, children = [min(below[0], 1)] + [0] * (slots[-1] - 1), defaultdict(list)
-        for i in range(1, len(self)):
-            children[parent[i]].append(i)
-        kept = [0 if free else weight for weight, free in zip(weights, empty, strict=True)]
-        for above, slot in zip(self.node.tolist(), range(slots[-1]), strict=True):
-            offers = []
-            for i in children[above] if need[slot] > 0 else ():
-                row = arcs[i] + (slot - slots[above]) * size[i]
-                ends = list(zip(range(row, row + size[i]), range(slots[i], slots[i + 1]), strict=True))
-                offers.append((min(weights[arc] + below[head] for arc, head in ends), ends))
-            for offer, ends in sorted(offers, reverse=True):
-                asked = min(offer, need[slot])
-                need[slot] -= asked
-                for arc, head in ends:
-                    if empty[arc] and below[head] < asked:
-                        kept[arc] = weights[arc]
-                    need[head] = max(need[head], asked - kept[arc])
-        return np.array(kept, cover.dtype)
-
 
 @dataclass(frozen=True, eq=False)
 class Packing:
@@ -185,8 +160,8 @@ class Packing:
 class BoxNetwork(Network):
     """Node `i` is the variable `forest.order[i - 1]`, with the values that a box allows it.
 
-    `value[s]` is the value in slot `s`, and `cell[a]` the place of arc `a` in the tables. Each root hangs from
-    the source, by its own table or by arcs that limit nothing; those have the cell -1.
+    `value[s]` is the value in slot `s`, and `cell[a]` the place of arc `a` in the tables. Each root hangs
+    from the source, by its own table or by arcs that limit nothing; those have the cell -1.
     """
 
     forest: Forest
@@ -229,7 +204,7 @@ class BoxNetwork(Network):
         return np.append(False, chosen[self.forest.order])
 
     def spanning(self, chosen: np.ndarray) -> np.ndarray:
-        """For each node, whether its edge is left once leaves that are not `chosen` are removed, repeatedly."""
+        """For each node, whether its edge lies on a path between two `chosen` variables of one tree."""
         parent, below = self.lists[0], chosen.astype(int).tolist()
         for i in range(len(self) - 1, 0, -1):
             below[parent[i]] += below[i]

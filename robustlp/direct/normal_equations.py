@@ -1,4 +1,4 @@
-"""The linear algebra of the interior-point method: A Θ Aᵀ for a network's constraints A, solved along the tree.
+"""The interior point's linear algebra: A Θ Aᵀ for a network's constraints A, solved along the tree.
 
 Each node's rows must match those of the sibling before it, or the columns of its parent if it is the first
 child. So every arc is in at most three blocks of constraints, and elimination needs no fill beyond them,
@@ -19,8 +19,8 @@ Array = np.ndarray
 class Fronts(NamedTuple):
     """The dense matrix in which each node's edge is eliminated, stored from `start[i]`, `width[i]` square.
 
-    It holds the block of the node's first child, then that of its next sibling, then its own; `constraints` lists
-    their numbers, front after front. The first two blocks, `eliminated[i]` rows in all, end there. What
+    It holds the block of the node's first child, then that of its next sibling, then its own; `constraints`
+    lists their numbers, front after front. The first two blocks, `eliminated[i]` rows in all, end there. What
     is left is added to the front `target[i]`, from its row `shift[i]`.
 
     Node i has the arcs `first_arc[i]:first_arc[i + 1]`. Arc a has +1, +1 and −1 in the constraints `rows[a]`,
@@ -89,7 +89,7 @@ def _entries(
 
 @jit
 def factorise(fronts: Fronts, theta: Array, factor: Array) -> None:
-    """LDLᵀ in the upper triangle of each front. A pivot becomes its reciprocal, or 0 if it is only rounding."""
+    """LDLᵀ in the upper triangle of each front. A pivot becomes its reciprocal, or 0 if it is noise."""
     start, width, eliminated, target, shift, index, first_arc, rows, places, count = fronts
     diagonal, end = np.zeros(count + 1), len(index)
     for cell in range(len(factor)):

@@ -74,45 +74,51 @@ def sweep(
     """Push as much as possible through a chain, one layer at a time.
 
     `room` starts as the capacities, `excess[0]` as the supply, and all else as zeros. What cannot enter the
-    next layer looks for a way round, nearest first. If it finds none, all that it reached lies behind a minimum
-    cut: `mark` is -1 there, and no later search enters it. So the work is close to linear in the length.
+    next layer looks for a way round, nearest first. If it finds none, all that it reached lies behind a
+    minimum cut: `mark` is -1 there, and no later search enters it. So the work is close to linear in the
+    length.
     """
     search = 0
     for t in range(1, len(size)):
+        # First fill each value only as far as it can go on, which spares most of the searches.
+        for careful in (t + 1 < len(size), False):
+            for u in range(size[t]):
+                to, onward = slots[t] + u, 0
+                for w in range(size[t + 1] if careful else 0):
+                    onward += room[arcs[t + 1] + u * size[t + 1] + w]
+                for z in range(size[t - 1]):
+                    at, arc = slots[t - 1] + z, arcs[t] + z * size[t] + u
+                    if excess[at] > 0:
+                        amount = min(excess[at], min(room[arc], onward) if careful else room[arc])
+                        onward -= amount
+                        room[arc] -= amount
+                        flow[arc] += amount
+                        excess[at] -= amount
+                        excess[to] += amount
         for origin in range(slots[t - 1], slots[t]):
             while excess[origin] > 0 and mark[origin] >= 0:
                 search += 1
-                mark[origin], queue[0], queue[1], head, tail = search, origin, t - 1, 0, 2
-                last, target = -1, -1
-                while head < tail and last < 0:
+                mark[origin], queue[0], queue[1], head, tail, target = search, origin, t - 1, 0, 2, -1
+                while head < tail and target < 0:
                     at, layer = queue[head], queue[head + 1]
                     head += 2
                     row = arcs[layer + 1] + (at - slots[layer]) * size[layer + 1]
                     for u in range(size[layer + 1]):
                         to = slots[layer + 1] + u
-                        if room[row + u] > 0 and layer + 1 == t:
-                            if at == origin:  # the common case needs no path
-                                amount = min(excess[origin], room[row + u])
-                                room[row + u] -= amount
-                                flow[row + u] += amount
-                                excess[origin] -= amount
-                                excess[to] += amount
-                            else:
-                                last, target = at, to
-                                came[2 * to], came[2 * to + 1] = at, row + u
-                        elif room[row + u] > 0 and 0 <= mark[to] < search:
+                        if room[row + u] > 0 and 0 <= mark[to] < search:
                             mark[to], came[2 * to], came[2 * to + 1] = search, at, row + u
+                            if layer + 1 == t:
+                                target = to
+                                break
                             queue[tail], queue[tail + 1] = to, layer + 1
                             tail += 2
-                    if excess[origin] == 0:
-                        break
-                    for z in range(size[layer - 1] if layer and last < 0 else 0):
+                    for z in range(size[layer - 1] if layer and target < 0 else 0):
                         to, arc = slots[layer - 1] + z, arcs[layer] + z * size[layer] + at - slots[layer]
                         if flow[arc] > 0 and 0 <= mark[to] < search:
                             mark[to], came[2 * to], came[2 * to + 1] = search, at, arc
                             queue[tail], queue[tail + 1] = to, layer - 1
                             tail += 2
-                if last >= 0:
+                if target >= 0:
                     amount, at = excess[origin], target
                     while at != origin:
                         arc = came[2 * at + 1]
@@ -126,6 +132,6 @@ def sweep(
                         room[arc] -= step
                         flow[arc] += step
                         at = came[2 * at]
-                elif excess[origin] > 0:
+                else:
                     for position in range(0, tail, 2):
                         mark[queue[position]] = -1

@@ -1,8 +1,8 @@
 """max p(box) on the many trees that reduce to paths.
 
 Leaves that the box does not mention are removed. A variable with one allowed value cuts the tree into pieces,
-and the answer is the least over them. A leaf only caps its neighbour's values. What is left is the core: a piece
-of it with one node has a closed form, and a path is a maximum flow.
+and the answer is the least over them. A leaf only caps its neighbour's values. What is left is the core: a
+piece of it with one node has a closed form, and a path is a maximum flow.
 """
 
 from collections import defaultdict

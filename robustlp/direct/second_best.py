@@ -12,8 +12,8 @@ from robustlp.model.numbers import Number
 def second_best(field: Field, x: Sequence[int]) -> tuple[Number, tuple[int, ...]]:
     """max λ(z) over z ≠ x, and an assignment that attains it.
 
-    Any z ≠ x has a variable that differs from x, so the answer is the best max-marginal at a value other than x's.
-    The pass down measures each by its regret: how far it falls short of the maximum.
+    Any z ≠ x has a variable that differs from x, so the answer is the best max-marginal at a value other than
+    x's. The pass down measures each by its regret: how far it falls short of the maximum.
     """
     below, choice, loss = list(field.nodes), {}, {}
     for (i, j), table in reversed(list(field.edges.items())):

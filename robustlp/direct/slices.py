@@ -1,8 +1,8 @@
 """The two closed forms, I(x; μ) and min μ(x), on any join tree of tables.
 
-Leaf tables that add nothing about the variables of a query are removed first. The variables that are in all of
-the remaining tables tell its classes apart, and each class is a problem of its own. Within a class, the box
-must give one value to every variable that two tables share; it may leave the others free to take several.
+Leaf tables that add nothing about the variables of a query are removed first. The variables that are in all
+of the remaining tables tell its classes apart, and each class is a problem of its own. Within a class, the
+box must give one value to every variable that two tables share; it may leave the others free to take several.
 """
 
 from collections.abc import Collection
@@ -32,7 +32,8 @@ def join_tree(layout: Layout) -> list[tuple[int, int, Scope]]:
 class Skeleton:
     """The tables that matter to some variables, parents first, and the variables that are in all of them.
 
-    `tables[k]` shares `shared[k]` with `tables[parent[k]]`. Components hang from the first, and share nothing.
+    `tables[k]` shares `shared[k]` with `tables[parent[k]]`. Components hang from the first, and share
+    nothing.
     """
 
     tables: list[int]
@@ -79,7 +80,7 @@ class Slices:
         for variable in {v for shared in skeleton.shared for v in shared}.difference(skeleton.common):
             if len(box.allowed.get(variable, space.values[variable])) > 1:
                 raise NotApplicable(
-                    f"The closed forms need one value of {space.names[variable]!r}, which several tables share."
+                    f"The closed forms need one value of {space.names[variable]!r}, which tables share."
                 )
         self.tables, self.skeleton, self.classes = tables, skeleton, prod(space.shape(skeleton.common))
 
@@ -114,7 +115,7 @@ class Slices:
 
     @cached_property
     def excess(self) -> np.ndarray:
-        """Ĩ(box, y), from the lightest table outwards: its mass, less all that leaves the box at each other table."""
+        """Ĩ(box, y): the lightest table's mass, less all that leaves the box on the way out from it."""
         links, (down, up, towards) = len(self.skeleton.tables) - 1, self._leaks
         leaks = np.where(towards, up.mass, down.mass).reshape(links, self.classes)
         return self.most - np.ascontiguousarray(leaks.T).sum(axis=1)
@@ -139,8 +140,8 @@ class Slices:
 
     @cached_property
     def _leaks(self) -> tuple["_Selection", "_Selection", np.ndarray]:
-        """For each link, what leaves the box in the child and in the parent, and for which classes the lightest
-        table is on the child's side."""
+        """For each link, what leaves the box in the child and in the parent, and for which classes the
+        lightest table is on the child's side."""
         skeleton, scopes = self.skeleton, self.tables.layout.scopes
 
         def leaving(tables: list[int]) -> _Selection:
@@ -162,7 +163,7 @@ class Slices:
 
 
 class _Selection:
-    """From each of some tables, the cells inside the box; or those outside it, but inside on the given `axes`."""
+    """From each of some tables, the cells inside the box; or those that are inside on `axes` alone."""
 
     def __init__(self, slices: Slices, tables: np.ndarray, axes: np.ndarray | None) -> None:
         offsets, classes = slices.tables.layout.offsets, slices.classes

@@ -19,7 +19,7 @@ from robustlp.proof.evidence import Clique, Component
 
 
 def product(layout: Layout, parts: Sequence[np.ndarray], box: Box) -> list[Component]:
-    """The Markov joint of each part that has mass: a table depends on earlier ones only by what they share."""
+    """The Markov joint of each part that has mass: tables are independent given what they share."""
     components, tree = [], (layout.join_tree or [])[::-1]
     for cells in parts:
         if total := layout.table(cells, 0).sum() if tree else as_number(1, cells.dtype == object):
@@ -51,8 +51,9 @@ NO_CLASS, EVERY_CLASS = Classes((), np.array(False)), Classes((), np.array(True)
 def coupling(layout: Layout, cells: np.ndarray, box: Box, likely: Classes = NO_CLASS) -> Component:
     """The joint that makes the box as likely as it can be in the `likely` classes, and as rare in the others.
 
-    It attains the closed forms, I(x; μ) and min μ(x). A hidden bit says "everything so far is in the box". Each
-    table takes in its children one at a time, and joins its bit to the child's by one of Fréchet's couplings.
+    It attains the closed forms, I(x; μ) and min μ(x). A hidden bit says "everything so far is in the box".
+    Each table takes in its children one at a time, and joins its bit to the child's by one of Fréchet's
+    couplings.
     """
     children: dict[int, list[tuple[int, Scope]]] = defaultdict(list)
     for t, above, shared in layout.join_tree or []:
@@ -117,7 +118,7 @@ def _over(classes: Classes, shared: Scope) -> np.ndarray:
 
 
 def _frechet(a: np.ndarray, b: np.ndarray, together: np.ndarray) -> np.ndarray:
-    """The 2 × 2 tables with the margins `a` and `b` in which (1, 1) is greatest if `together`, and otherwise least.
+    """The 2 × 2 tables with margins `a` and `b` in which (1, 1) is greatest if `together`, or else least.
 
     Each difference is taken between the smaller of the two pairs of numbers that give it.
     """

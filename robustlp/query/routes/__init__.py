@@ -1,4 +1,4 @@
-"""The routes that are quicker than the junction tree where they apply. Every value that they return is sharp."""
+"""The routes that are quicker than the junction tree where they apply. Every value is sharp."""
 
 from robustlp.errors import NotApplicable
 from robustlp.model.problem import End, Problem

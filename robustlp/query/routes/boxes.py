@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from robustlp.direct import binary_tree, flow_sweep
+from robustlp.direct.lean_cover import needed
 from robustlp.direct.network import BoxNetwork, Packing
 from robustlp.direct.reduction import Reduction
 from robustlp.errors import NotApplicable
@@ -46,7 +47,7 @@ def _by_any(network: BoxNetwork, options: Options) -> tuple[Packing, str]:
     if network.size.max() <= 2 or network.is_chain:
         return _by_flow(network, options)
     if (reduction := Reduction(network)).branch is None and (
-        len(reduction.neighbours) < 50 or not network.large
+        len(reduction.neighbours) < 20 or not network.large
     ):
         return reduction.max_packing(), "max-flow" if reduction.neighbours else "closed-form"
     return _by_lp(network, options)
@@ -69,7 +70,7 @@ def _route(solve: Solver) -> Route:
             return constructions.product(layout, [inside, constructions.remainder(tables.low, inside)], box)
 
         def dual() -> Dual:
-            return Dual(network.multipliers(network.needed(packing.cover)), -value)
+            return Dual(network.multipliers(needed(network, packing.cover)), -value)
 
         names = ["max_flow", "local_polytope"] if method == "max-flow" else ["local_polytope"]
         answer = Answer(

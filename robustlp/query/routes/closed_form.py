@@ -26,7 +26,7 @@ def by_classes(problem: Problem, end: End, options: Options) -> Answer:
     columns = dict(zip(common, np.indices(shape, sparse=True), strict=True))
 
     def classes(part: Event) -> np.ndarray:
-        return np.broadcast_to(part.holds(columns), shape).ravel()
+        return np.broadcast_to(part.holds(columns), shape)
 
     box, among = _split(problem, problem.given, common)
     terms = problem.terms
@@ -39,17 +39,21 @@ def by_classes(problem: Problem, end: End, options: Options) -> Answer:
         box, terms = box if problem.conditional else own, ((terms[0][0], on_classes),)
         if intersection([box, own]) != box:
             raise _not_classes(problem, event)
-    weights = np.full(np.prod(shape, dtype=int), as_number(0, problem.exact))
+    weights = np.full(shape, as_number(0, problem.exact))
     for weight, part in terms:
         if not set(part.variables) <= set(common):
             raise _not_classes(problem, part)
-        weights[classes(part)] += weight
+        if isinstance(part, Box):  # an expectation has a term for each cell
+            sides = (part.allowed.get(v, range(size)) for v, size in zip(common, shape, strict=True))
+            weights[np.ix_(*sides)] += weight
+        else:
+            weights[classes(part)] += weight
 
     slices = Slices(problem.tables, skeleton, box)
     if problem.conditional:
-        bound = multiclass.conditional(slices, weights, end, classes(among))
+        bound = multiclass.conditional(slices, weights.ravel(), end, classes(among).ravel())
     else:
-        bound = multiclass.joint(slices, weights, end)
+        bound = multiclass.joint(slices, weights.ravel(), end)
     likely = constructions.Classes(common, bound.high.reshape(shape))
     return Answer(
         bound.value,
@@ -85,7 +89,8 @@ def settled(problem: Problem, end: End, options: Options) -> Answer:
 
 def _split(problem: Problem, event: Event, common: Scope) -> tuple[Box, Event]:
     """The event as a box on the other variables, and an event on the common ones."""
-    box, on_classes = ANYTHING, []
+    box = ANYTHING
+    on_classes: list[Event] = []
     for part in conjuncts(event):
         if isinstance(part, Box):
             box = Box.of({v: values for v, values in part.allowed.items() if v not in common})

@@ -4,7 +4,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Literal
 
-from robustlp.errors import NotApplicable
+from robustlp.errors import ImpossibleCondition, NotApplicable
 from robustlp.lp import Program
 from robustlp.model.events import Box, Event, Not, disjuncts, intersection
 from robustlp.model.numbers import Number, as_number
@@ -33,6 +33,11 @@ def first_of(*routes: Route) -> Route:
                 answer = attempt(problem, end, options)
             except NotApplicable as refusal:
                 refusals.append(refusal)
+            except ImpossibleCondition:
+                raise ImpossibleCondition(
+                    f"The condition {problem.given.describe(problem.space)} has probability 0 in every joint "
+                    "distribution that fits the tables."
+                ) from None
             else:
                 return replace(answer, value=as_number(answer.value, problem.exact))
         telling = [refusal for refusal in refusals if not isinstance(refusal, OtherQuestion)]
@@ -85,7 +90,7 @@ def complemented(answer: Answer, value: Number = None) -> Answer:
     """The bound at the other end on the complement of the event. It is 1 − `answer.value`, unless given."""
     if value is None:
         value = 1 - answer.value
-        if isinstance(value, float) and value < 1e-15:
+        if isinstance(value, float) and value < 1e-14:
             value = 0.0
     program, dual = answer.program, answer.dual
 

@@ -1,4 +1,4 @@
-"""Theorem 4.2's LP on a network, for the trees that no direct solver takes, and for a solver that the user names.
+"""Theorem 4.2's LP on a network, for trees that no direct solver takes, or a solver that the user names.
 
 It has no variables for single nodes, and is scaled to its bottleneck.
 """

@@ -1,4 +1,4 @@
-"""Fractional set cover, Eq. (3.2): the upper bound on any event, and so the lower bound too, without cycles."""
+"""Fractional set cover, Eq. (3.2): the upper bound on any event, and so the lower, without cycles."""
 
 import numpy as np
 

@@ -1,10 +1,15 @@
+import subprocess
+import sys
 from collections import Counter
+from contextlib import suppress
 from fractions import Fraction
 
 import numpy as np
 import pytest
 
 import robustlp as rl
+from experiments.benchmarks.boxes import instance
+from robustlp.direct.slices import Skeleton, Slices
 from robustlp.proof.certificate import Certificate
 from robustlp.proof.document import Proof
 from robustlp.proof.witness import Witness
@@ -91,3 +96,85 @@ def test_routes_match_brute_force_and_construct_their_own_proofs(family):
                     assert answer.program().solve().value == pytest.approx(expected, abs=1e-8), (seed, method)
                 informative[method] += 0 < answer.value < 1
     assert min(informative[method] for method in methods) >= TRIALS // 6, informative
+
+
+@pytest.mark.parametrize("family", ["Theorem 4.1", "classes"])
+def test_a_condition_of_probability_1e_12_keeps_its_digits(family):
+    (make_scopes, make_query, _), informative = FAMILIES[family], 0
+    for seed in range(TRIALS):
+        rng = np.random.default_rng(seed)
+        joint, x = peaked_counts(rng, sizes := rng.integers(2, 4, 4))
+        joint[tuple((np.array(x) + 1) % sizes)] += 10**14
+        mu, (target, given, end) = marginals_of(joint, make_scopes(rng, 4)), make_query(rng, sizes, x)
+        problem = mu.problem(target, given)
+        with suppress(rl.ImpossibleCondition):
+            if answer := fastest(problem, end, Options()):
+                exact = getattr(rl, end)(mu, target, given, exact=True, method="junction-tree").value
+                assert answer.value == pytest.approx(exact, rel=1e-9, abs=0), seed
+                prove(problem, end, answer)
+                informative += 1e-6 < abs(answer.value) < 1 - 1e-6
+    assert informative > 5
+
+
+def test_an_i_of_rounding_error_is_zero():
+    """I(x, 0) is (0.1 + 0.2) − 0.3, and the other class has less mass at x than that comes to in floats."""
+    tables = {("a", "y"): [[0.1 + 0.2, 1e-22], [0.3, 0.4]], ("b", "y"): [[0.1 + 0.2, 1e-22], [0.3, 0.4]]}
+    mu, x = rl.Marginals(tables), {"a": 0, "b": 0}
+    problem = mu.problem(x)
+    assert Slices(problem.tables, Skeleton.of(problem.layout, range(3)), problem.event).excess[0] > 1e-20
+    assert rl.lower(mu, {"y": 0}, given=x, method="closed-form").value == 0
+
+
+@pytest.mark.parametrize(
+    ("event", "ends"),
+    [({"a": []}, (0, 0)), ({}, (1, 1)), ({"free": 1}, (0, 1)), ({"a": 1, "free": 0}, (0, 0.7))],
+)
+def test_empty_boxes_and_variables_in_no_table(event, ends):
+    problem = rl.Marginals({("a",): [3, 7]}, values={"free": [0, 1]}).problem(event)
+    for end, value in zip(("lower", "upper"), ends, strict=True):
+        answer = fastest(problem, end, Options())
+        assert answer.value == value
+        prove(problem, end, answer)
+
+
+def test_frechet_has_the_textbook_certificate():
+    mu = rl.Marginals({("a",): [3, 7], ("b",): [4, 6]})
+    low, high = (fastest(mu.problem({"a": 1, "b": 1}), end, Options()) for end in ("lower", "upper"))
+    assert (low.dual().cells.tolist(), high.dual().cells.tolist()) == ([-1, 0, 0, 1], [0, 0, 0, 1])
+
+
+@pytest.mark.parametrize("method", ["local-polytope", "set-cover"])
+def test_a_named_solver_is_used(method, monkeypatch):
+    used, solve_each = [], rl.Program.solve_each
+    monkeypatch.setattr(rl.Program, "solve_each", lambda *a, **k: used.append(a[2]) or solve_each(*a, **k))
+    tables, box = instance("chain", "random", 4, 3)
+    bound = rl.upper(rl.Marginals(tables), box, method=method, solver="glop")
+    assert used == ["glop"] and bound.value == pytest.approx(rl.upper(rl.Marginals(tables), box).value)
+
+
+@pytest.mark.parametrize("method", ROUTES)
+def test_a_cycle_is_refused(method):
+    """Both relaxations give 1/3 here, and the truth is 0."""
+    mu = rl.Marginals(dict.fromkeys([("a", "b"), ("b", "c"), ("a", "c")], ((1, 1), (1, 0))))
+    with pytest.raises(rl.NotApplicable, match="cycle"):
+        rl.upper(mu, {"a": 0, "b": 0, "c": 0}, method=method)
+    assert fastest(mu.problem({"a": 0, "b": 0, "c": 0}), "upper", Options()) is None
+
+
+@pytest.mark.parametrize("shape", ["chain", "random tree", "star"])
+def test_large_trees_are_proved_by_construction(shape):
+    tables, box = instance(shape, "strongly dependent", 200, 5)
+    problem = rl.Marginals(tables).problem(box)
+    answer = fastest(problem, "upper", Options())
+    assert 0 < answer.value < 1
+    prove(problem, "upper", answer)
+
+
+def test_small_queries_load_no_heavy_library():
+    script = """
+import sys, robustlp as rl
+mu = rl.Marginals({(i, i + 1): [[4, 1, 1], [1, 4, 1], [1, 1, 4]] for i in range(5)})
+rl.upper(mu, {0: 0, 5: 1}).verify(), rl.lower(mu, {2: 0}, given={1: 0, 3: 0}).verify()
+assert not {"numba", "cvxpy", "networkx", "ortools"} & set(sys.modules)
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
