@@ -4,7 +4,7 @@ The kernels run on the CPU. Tensors on another device are copied there and back,
 float32.
 """
 
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -70,7 +70,9 @@ class HexLoss(_OnGraph):
         _choose("reduction", reduction, ("mean", "sum", "none"))
         super().__init__(graph)
         self.targets, self.reduction = targets, reduction
-        self._columns = leaf_columns(self.model.graph) if targets == "leaves" else None
+        self._columns = None
+        if targets == "leaves":  # padded so that the index -100 gives itself
+            self._columns = np.append(leaf_columns(self.model.graph), [IGNORE] * -IGNORE)
 
     def extra_repr(self) -> str:
         return f"{super().extra_repr()}, targets={self.targets!r}, reduction={self.reduction!r}"
@@ -89,10 +91,9 @@ class HexLoss(_OnGraph):
                 f"The scores have shape {tuple(scores.shape)}, so the targets must be indices of shape "
                 f"{tuple(scores.shape[:-1])} or 1, 0 and -1 in the scores' shape. They have shape {observed.shape}."
             )
-        scale = {"none": None, "sum": 1.0, "mean": 1 / max(int(counted), 1)}[self.reduction]
-        return _Loss.apply(
-            scores, self.model, observed, scale, scores.requires_grad and torch.is_grad_enabled()
-        )
+        scale = 1 / max(int(counted), 1) if self.reduction == "mean" else 1.0
+        job = _Job(self.model, observed, scale, self.reduction != "none")
+        return _Loss.apply(scores, job, scores.requires_grad and torch.is_grad_enabled())
 
     def _label_columns(self, indices: Any) -> Any:
         if self.targets is None and self.model.graph.leaves:
@@ -102,8 +103,20 @@ class HexLoss(_OnGraph):
             )
         if self._columns is None:
             return indices.copy()
-        classes = target_indices(indices, len(self._columns), "leaves")
-        return np.where(classes < 0, IGNORE, self._columns.take(classes, mode="clip")).reshape(indices.shape)
+        classes = target_indices(indices, len(self._columns) + IGNORE, "leaves")
+        return self._columns[classes].reshape(indices.shape)
+
+
+class _Job(NamedTuple):
+    """One call of the loss, apart from its scores."""
+
+    model: Model
+    observed: Any
+    scale: float
+    reduced: bool
+
+    def run(self, scores: Tensor, gradient: bool) -> Any:
+        return self.model.loss(_array(scores), self.observed, gradient=gradient, scale=self.scale)
 
 
 class _Marginals(torch.autograd.Function):
@@ -111,7 +124,7 @@ class _Marginals(torch.autograd.Function):
     def forward(ctx: Any, scores: Tensor, model: Model, evidence: Any) -> Tensor:
         ctx.save_for_backward(scores)
         ctx.model, ctx.evidence = model, evidence
-        return _tensor(model.marginals(_array(scores), evidence), scores)
+        return _tensor(model.marginals(_array(scores), evidence), scores.device, scores.dtype)
 
     @staticmethod
     def backward(ctx: Any, upstream: Tensor) -> tuple[Tensor, None, None]:
@@ -123,7 +136,9 @@ class _Covariance(torch.autograd.Function):
 
     @staticmethod
     def forward(ctx: Any, scores: Tensor, direction: Tensor, model: Model, evidence: Any) -> Tensor:
-        return _tensor(model.covariance(_array(scores), _array(direction), evidence), scores)
+        return _tensor(
+            model.covariance(_array(scores), _array(direction), evidence), scores.device, scores.dtype
+        )
 
     @staticmethod
     def backward(ctx: Any, upstream: Tensor) -> None:
@@ -131,28 +146,29 @@ class _Covariance(torch.autograd.Function):
 
 
 class _Loss(torch.autograd.Function):
-    @staticmethod
-    def forward(
-        ctx: Any, scores: Tensor, model: Model, observed: Any, scale: float | None, train: bool
-    ) -> Tensor:
-        losses, gradient = model.loss(_array(scores), observed, gradient=train)
-        if gradient is not None:
-            ctx.save_for_backward(scores, torch.from_numpy(gradient))
-            ctx.model, ctx.observed, ctx.scale = model, observed, scale
-        return torch.from_numpy(np.asarray(losses if scale is None else losses.sum() * scale)).to(
-            scores.device
-        )
+    """The gradient comes with the loss, already scaled, and the first backward pass takes it as it is."""
 
     @staticmethod
-    def backward(ctx: Any, upstream: Tensor) -> tuple[Tensor, None, None, None, None]:
-        scores, gradient = ctx.saved_tensors
+    def forward(ctx: Any, scores: Tensor, job: _Job, train: bool) -> Tensor:
+        losses, ctx.gradient = job.run(scores, train)
+        ctx.save_for_backward(scores)
+        ctx.job = job
+        return _tensor(np.asarray(losses.sum() * job.scale if job.reduced else losses), scores.device)
+
+    @staticmethod
+    def backward(ctx: Any, upstream: Tensor) -> tuple[Tensor, None, None]:
+        (scores,), job = ctx.saved_tensors, ctx.job
+        ready, ctx.gradient = ctx.gradient, None
         if torch.is_grad_enabled():  # a second derivative is wanted
-            seen = ctx.observed
+            seen = job.observed
             if seen.shape != scores.shape:
-                seen = one_on(seen.reshape(-1), scores.shape[-1]).reshape(scores.shape)
-            gradient = _Marginals.apply(scores, ctx.model, None) - _Marginals.apply(scores, ctx.model, seen)
-        weight = upstream.unsqueeze(-1) if ctx.scale is None else upstream * ctx.scale
-        return (gradient.to(scores.device) * weight).to(scores.dtype), None, None, None, None
+                seen = one_on(seen.ravel(), scores.shape[-1]).reshape(scores.shape)
+            change = _Marginals.apply(scores, job.model, None) - _Marginals.apply(scores, job.model, seen)
+            return (change * job.scale * upstream.unsqueeze(-1)).to(scores.dtype), None, None
+        gradient = job.run(scores, True)[1] if ready is None else ready
+        if not job.reduced or upstream.item() != 1:
+            gradient *= _array(upstream)[..., None]
+        return _tensor(gradient, scores.device, scores.dtype), None, None
 
 
 def _choose(option: str, value: object, choices: tuple[str, ...]) -> None:
@@ -173,5 +189,5 @@ def _array(tensor: Tensor) -> Any:
     return (tensor.float() if narrow else tensor).numpy(force=True)
 
 
-def _tensor(array: Any, like: Tensor) -> Tensor:
-    return torch.from_numpy(array).to(like.device, like.dtype)
+def _tensor(array: Any, device: torch.device, dtype: torch.dtype | None = None) -> Tensor:
+    return torch.as_tensor(array, dtype=dtype, device=device)

@@ -13,11 +13,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 ZERO, ONE, FIRST_LABEL = 0, 1, 2
+_WINDOW = 2048
 
 
 @dataclass(frozen=True, eq=False)
 class Circuit:
-    """`gates` has a row (a, b, c) for each gate, and node `root` is Z."""
+    """`gates` has a row (a, b, c) for each gate, and `root`, the last of them if there are any, is Z."""
 
     labels: int
     gates: NDArray[np.int32]
@@ -39,6 +40,23 @@ class Circuit:
                 if node >= first_gate and not readers[node]:
                     values[node] = 0  # frees a long integer
         return values[self.root]
+
+    def scheduled(self) -> "Circuit":
+        """The same gates, in an order that a processor runs faster.
+
+        Within each window, gates go by depth and then by kind. So neighbours do not wait for each other and
+        take the same branch, while the values in use still fit in the cache.
+        """
+        first_gate = FIRST_LABEL + self.labels
+        depth = [0] * first_gate
+        floor = 0
+        for k, (a, b, c) in enumerate(self.gates.tolist()):
+            if k % _WINDOW == 0:
+                floor = max(depth[-_WINDOW:])
+            depth.append(1 + max(floor, depth[a], depth[b], depth[c]))
+        order = np.lexsort((self.gates[:, 2] != ZERO, depth[first_gate:]))
+        renumbered = np.concatenate([np.arange(first_gate), first_gate + np.argsort(order)]).astype(np.int32)
+        return Circuit(self.labels, renumbered[self.gates[order]], self.root)
 
     def monomials(self) -> Iterator[list[int]]:
         """The labels that are on in each legal state, lazily."""

@@ -36,7 +36,8 @@ class Plan(NamedTuple):
     """A softmax and its sums, as steps on numbered slots. The input fills the first slots."""
 
     pushes: Indices  # (slot, label's score, parent): scores go down the trie
-    states: int  # this many slots then get the exp, and the others 0
+    exps: Indices  # the first slots then get the exp, in this order, and the others 0
+    lead: int  # how far the exps must be ahead of the pulls
     pulls: Indices  # (to, from): masses go up the trie, and then to their labels
     raises: Indices  # (parent, child): where rounding could break the hierarchy
     root: int
@@ -72,7 +73,9 @@ def plan_states(trie: Trie, rules: Rules) -> Plan:
     order = np.lexsort((-slot, trie.depths))[1:]
     pushes = _table(slot[order], trie.labels[order], slot[trie.parents[order]])
     pulls, slots = _pulls(trie, slot, 0)
-    return Plan(pushes, len(slot), pulls, _raises(trie, rules, int(slot[0]), 0), int(slot[0]), 0, slots)
+    return Plan(
+        pushes, *_exps(len(slot), pulls), pulls, _raises(trie, rules, int(slot[0]), 0), int(slot[0]), 0, slots
+    )
 
 
 def plan_classes(classes: Sequence[int], rules: Rules) -> Plan:
@@ -84,7 +87,7 @@ def plan_classes(classes: Sequence[int], rules: Rules) -> Plan:
     pulls = np.concatenate([_table(slot[nodes], np.arange(first)), pulls])
     return Plan(
         _table([], [], []),
-        first,
+        *_exps(first, pulls),
         pulls,
         _raises(trie, rules, int(slot[0]), first),
         int(slot[0]),
@@ -135,6 +138,13 @@ def _pulls(trie: Trie, slot: Indices, first_label: int) -> tuple[Indices, int]:
             targets, sources = targets[opens | ~crowded], np.where(opens, groups, sources)[opens | ~crowded]
         steps.append(_in_turns(targets, sources, turn))
     return np.concatenate(steps), slots
+
+
+def _exps(states: int, pulls: Indices) -> tuple[Indices, int]:
+    """The states' slots in order of first use, and a lead that leaves each exp time to finish."""
+    first_use = np.unique(pulls, return_index=True)[1][:states] // 2
+    order = np.argsort(first_use, kind="stable")
+    return order.astype(np.int32), min(states, 8 + int((np.arange(states) - first_use[order]).max()))
 
 
 def _in_turns(targets: Any, sources: Any, turn: Any) -> Indices:

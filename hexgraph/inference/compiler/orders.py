@@ -9,7 +9,7 @@ from robustlp.junction.rules import Rules
 # A label with more neighbours than this is not worth eliminating.
 _CROWDED = 48
 # A new edge between labels that already constrain each other adds few states, so it counts for less.
-_RELATED_FILL = 0.1
+_RELATED_FILL = 0.04
 
 
 class Order(NamedTuple):

@@ -160,11 +160,11 @@ def _forward(
     log_z: Any,
     maximise: bool,
     may_skip: bool,
-) -> tuple[int, bool]:
+) -> bool:
     """Fill the tape and `log_z` for one block of rows.
 
-    log Z is NaN for invalid scores and -inf for impossible evidence. Returns the number of such rows, and
-    whether the circuit was skipped because the evidence leaves nothing to infer.
+    log Z is NaN for invalid scores and -inf for impossible evidence. Returns whether the circuit was
+    skipped because the evidence leaves nothing to infer.
     """
     score, on, value, shares = space
     labels = scores.shape[1]
@@ -187,11 +187,9 @@ def _forward(
     # The state with only the observed labels and their ancestors on weighs 1, if it is legal.
     power = if_greater(-2.0, power, -np.inf, power)
     power = if_greater(_EXACT, (count + 1.0) * boost, power, np.nan)
-    failures = 0
     for i in range(min(LANES, len(scores) - row)):
         log_z[row + i] = math.log(lane(total, i)) + lane(power, i) * _LOG_2 + lane(fixed, i)
-        failures += not math.isfinite(log_z[row + i])
-    return failures, skip
+    return skip
 
 
 @jit
@@ -218,14 +216,12 @@ def _start_flow(program: Program, flow: Any) -> None:
 @jit
 def marginals(
     program: Program, scores: Any, evidence: Any, log_z: Any, out: Any, maximise: bool, start: int, stop: int
-) -> int:
+) -> None:
     """Marginals, or with `maximise` the most probable states. `evidence` and `out` may have no rows."""
     space = _workspace(program, scores.shape[1])
     _, on, flow, shares = space
-    failures = 0
     for row in range(start, stop, LANES):
-        failed, skipped = _forward(program, scores, evidence, row, space, log_z, maximise, len(evidence) > 0)
-        failures += failed
+        skipped = _forward(program, scores, evidence, row, space, log_z, maximise, len(evidence) > 0)
         if len(out) and skipped:
             write_rows(on, _START, out, row, filled(on, 1.0))
         elif len(out):
@@ -237,20 +233,18 @@ def marginals(
                 store(flow, FIRST_LABEL + j, if_greater(p, 1.0, 1.0, p))
             raise_parents(flow, _FIRST, program.edges)
             write_rows(flow, _FIRST, out, row, filled(flow, 1.0))
-    return failures
 
 
 @jit
 def covariances(
     program: Program, scores: Any, evidence: Any, log_z: Any, direction: Any, out: Any, start: int, stop: int
-) -> int:
+) -> None:
     """Cov(y, direction·y): both passes again, differentiated along a direction of the scores."""
     space = _workspace(program, scores.shape[1])
     flow, shares, steps = space[2], space[3], program.steps
     change, shifts = new_buffer(program.slots, np.float64), new_buffer(program.sums, np.float64)
-    failures = 0
     for row in range(start, stop, LANES):
-        failures += _forward(program, scores, evidence, row, space, log_z, np.False_, np.False_)[0]
+        _forward(program, scores, evidence, row, space, log_z, np.False_, np.False_)
         # Up: the change of each node's logarithm, and the shift of each sum's shares towards its product.
         store(change, ZERO, 0.0)
         store(change, ONE, 0.0)
@@ -283,7 +277,6 @@ def covariances(
                 store(flow, factor, load(flow, factor) + through)
                 store(change, factor, load(change, factor) + slope)
         write_rows(change, _FIRST, out, row, filled(change, 1.0))
-    return failures
 
 
 @jit
@@ -307,15 +300,14 @@ def samples(
     out: Any,
     start: int,
     stop: int,
-) -> int:
+) -> None:
     """Walk down from the root, taking one term of each sum. `tape` is each gate's place among the sums."""
     labels = scores.shape[1]
     space = _workspace(program, labels)
     shares, first_gate, pending = space[3], FIRST_LABEL + labels, np.empty(labels + 2, np.int32)
-    root = first_gate + len(gates) - 1 if len(gates) else program.root
-    failures = 0
+    root = first_gate + len(gates) - 1 if len(gates) else ONE
     for row in range(start, stop, LANES):
-        failures += _forward(program, scores, evidence, row, space, log_z, np.False_, np.False_)[0]
+        _forward(program, scores, evidence, row, space, log_z, np.False_, np.False_)
         for i in range(min(LANES, stop - row)):
             counter = seeds[row + i]
             for draw in range(len(out)):
@@ -333,4 +325,3 @@ def samples(
                             waiting += gates[k, 1] != ONE
                     if node >= FIRST_LABEL:
                         out[draw, row + i, node - FIRST_LABEL] = True
-    return failures

@@ -151,9 +151,17 @@ def exponent(_: Any, value: Any) -> Any:
     return _lanewise(emit, value)
 
 
+def _exp_polynomial(degree: int) -> list[float]:
+    """Close to e^x for |x| ≤ log(2)/2 and exact at 0, highest power first: Taylor's series, economised."""
+    taylor = np.polynomial.Polynomial([1 / math.factorial(k + 1) for k in range(degree + 6)])
+    reach = math.log(2) / 2
+    chebyshev = taylor.convert(kind=np.polynomial.Chebyshev, domain=[-reach, reach]).truncate(degree)
+    return [*chebyshev.convert(kind=np.polynomial.Polynomial).coef[::-1].tolist(), 1.0]
+
+
 @intrinsic
 def exp(_: Any, value: Any) -> Any:
-    """e^x for x below overflow, to about one unit in the last place. It is 0 on underflow, and keeps NaN."""
+    """e^x for x below overflow, to a few units in the last place. It is 0 on underflow, and keeps NaN."""
 
     def emit(builder: Any, vector: Vector, x: Any) -> Any:
         def constant(number: float) -> Any:
@@ -162,10 +170,9 @@ def exp(_: Any, value: Any) -> Any:
         x = _larger(builder, constant(-vector.bias * math.log(2)), x)
         rounded = _multiply_add(builder, x, constant(1 / math.log(2)), _rounder(vector))
         rest = _multiply_add(builder, builder.fsub(rounded, _rounder(vector)), constant(-math.log(2)), x)
-        degree = 6 if vector.lanes == 16 else 12
-        series = constant(1 / math.factorial(degree))
-        for power in reversed(range(degree)):
-            series = _multiply_add(builder, series, rest, constant(1 / math.factorial(power)))
+        series, *lower = map(constant, _exp_polynomial(5 if vector.lanes == 16 else 11))
+        for coefficient in lower:
+            series = _multiply_add(builder, series, rest, coefficient)
         return builder.fmul(series, _power_of_two(builder, vector, rounded))
 
     return _lanewise(emit, value)

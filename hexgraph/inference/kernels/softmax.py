@@ -43,25 +43,29 @@ def _score_states(plan: Plan, buffer: Any) -> tuple[Any, Any]:
     if len(pushes):
         return top, larger(top, 3.0 * peak)
     top = load(buffer, 0)
-    for slot in range(plan.states):
+    for slot in range(len(plan.exps)):
         top = larger(top, load(buffer, slot))
     return top, peak
 
 
 @jit
 def _sum_masses(plan: Plan, buffer: Any, top: Any) -> None:
-    pulls = plan.pulls
-    for slot in range(plan.states):
-        store(buffer, slot, exp(load(buffer, slot) - top))
-    for slot in range(plan.states, plan.slots):
+    """The exps are bound by arithmetic and the sums by memory, so they share a loop, with the exps ahead."""
+    exps, pulls, lead = plan.exps, plan.pulls, plan.lead
+    for slot in range(len(exps), plan.slots):
         store(buffer, slot, 0.0)
+    for k in range(lead):
+        store(buffer, exps[k], exp(load(buffer, exps[k]) - top))
+    exps = exps[lead:]
     for k in range(len(pulls)):
+        if k < len(exps):
+            store(buffer, exps[k], exp(load(buffer, exps[k]) - top))
         store(buffer, pulls[k, 0], load(buffer, pulls[k, 0]) + load(buffer, pulls[k, 1]))
     raise_parents(buffer, _START, plan.raises)
 
 
 @jit
-def marginals(plan: Plan, scores: Any, out: Any, log_z: Any, start: int, stop: int) -> int:
+def marginals(plan: Plan, scores: Any, out: Any, log_z: Any, scale: float, start: int, stop: int) -> int:
     """Returns how many rows are left with log Z = NaN: those invalid, or too large to add in this precision."""
     buffer, lanes = new_buffer(plan.slots, scores.dtype), BYTES // scores.itemsize
     largest = 512.0 if scores.itemsize == 4 else 2.0**20
@@ -72,7 +76,7 @@ def marginals(plan: Plan, scores: Any, out: Any, log_z: Any, start: int, stop: i
         _sum_masses(plan, buffer, top)
         total = if_greater(size, largest, np.nan, load(buffer, plan.root))
         if len(out):
-            write_rows(buffer, plan.first_label, out, row, 1.0 / total)
+            write_rows(buffer, plan.first_label, out, row, scale / total)
         for i in range(min(lanes, stop - row)):
             log_z[row + i] = np.float64(lane(top, i)) + math.log(np.float64(lane(total, i)))
             failures += not math.isfinite(log_z[row + i])
@@ -80,7 +84,9 @@ def marginals(plan: Plan, scores: Any, out: Any, log_z: Any, start: int, stop: i
 
 
 @jit
-def _condition(trie: Trie, label: int, scores: Any, gradient: Any, row: int, score: Any, mass: Any) -> float:
+def _condition(
+    trie: Trie, label: int, scores: Any, gradient: Any, scale: float, row: int, score: Any, mass: Any
+) -> float:
     """log Z over the states with a label on, whose marginals are subtracted from the gradient's row.
 
     Those states are the subtrees of the nodes that add the label, so no other state is visited.
@@ -106,9 +112,9 @@ def _condition(trie: Trie, label: int, scores: Any, gradient: Any, row: int, sco
             total += mass[node]
     for i in range(first, last if len(gradient) else first):
         for node in range(ends[nodes[i]] - 1, nodes[i], -1):
-            gradient[row, labels[node]] -= mass[node] / total
+            gradient[row, labels[node]] -= scale * mass[node] / total
             mass[parents[node]] += mass[node]
-        node, share = nodes[i], mass[nodes[i]] / total
+        node, share = nodes[i], scale * mass[nodes[i]] / total
         while node:
             gradient[row, labels[node]] -= share
             node = parents[node]
@@ -117,16 +123,24 @@ def _condition(trie: Trie, label: int, scores: Any, gradient: Any, row: int, sco
 
 @jit
 def losses(
-    plan: Plan, trie: Trie, scores: Any, targets: Any, gradient: Any, loss: Any, start: int, stop: int
+    plan: Plan,
+    scores: Any,
+    gradient: Any,
+    loss: Any,
+    scale: float,
+    trie: Trie,
+    targets: Any,
+    start: int,
+    stop: int,
 ) -> int:
     """-log P(target), and its gradient. A negative target is ignored. Failures are as in `marginals`."""
     score, mass = np.empty(len(trie.labels), scores.dtype), np.empty(len(trie.labels), np.float64)
     failures = 0
     for block in range(start, stop, 16):  # while the rows are still in the cache
-        marginals(plan, scores, gradient, loss, block, min(block + 16, stop))
+        marginals(plan, scores, gradient, loss, scale, block, min(block + 16, stop))
         for row in range(block, min(block + 16, stop)):
             if targets[row] >= 0:
-                loss[row] -= _condition(trie, targets[row], scores, gradient, row, score, mass)
+                loss[row] -= _condition(trie, targets[row], scores, gradient, scale, row, score, mass)
             else:
                 loss[row] *= 0.0
                 for column in range(gradient.shape[1] if len(gradient) else 0):

@@ -28,10 +28,12 @@ def _pool(process: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(os.cpu_count(), "hexgraph")
 
 
-def over_rows(kernel: Callable[..., int], arguments: tuple[Any, ...], rows: int, row_seconds: float) -> int:
-    """The sum of `kernel(*arguments, start, stop)` over slices of the rows. `row_seconds` is a rough cost."""
+def over_rows(
+    kernel: Callable[..., int | None], arguments: tuple[Any, ...], rows: int, row_seconds: float
+) -> int:
+    """Call `kernel(*arguments, start, stop)` on slices of the rows, and add up any counts that it returns."""
     if rows <= _BLOCK or rows * row_seconds < 2 * _SHORTEST_SLICE:
-        return kernel(*arguments, 0, rows)
+        return kernel(*arguments, 0, rows) or 0
     threads = thread_count()
     seconds = min(max(rows * row_seconds / (2 * threads), _SHORTEST_SLICE), _LONGEST_SLICE)
     step = _BLOCK * max(1, round(seconds / row_seconds / _BLOCK))
@@ -42,7 +44,7 @@ def over_rows(kernel: Callable[..., int], arguments: tuple[Any, ...], rows: int,
         with suppress(IndexError):  # none are left
             while True:
                 start = starts.popleft()
-                total += kernel(*arguments, start, min(start + step, rows))
+                total += kernel(*arguments, start, min(start + step, rows)) or 0
         return total
 
     helpers = []

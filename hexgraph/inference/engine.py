@@ -1,0 +1,124 @@
+"""Runs the kernels on tables of rows, choosing between the softmax over states and the circuit."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hexgraph.graph import HexGraph
+from hexgraph.inference.circuit import FIRST_LABEL, ZERO, Circuit
+from hexgraph.inference.inputs import NO_EVIDENCE, leaf_columns, one_on
+from hexgraph.inference.kernels import flows, softmax
+from hexgraph.inference.kernels.threads import over_rows
+from hexgraph.inference.trie import Plan, Trie, plan_classes, plan_states
+
+Array = NDArray[Any]
+
+# Rough times for one row, which decide how a batch is divided among threads.
+_STATE_SECONDS, _NODE_SECONDS = 2.5e-10, 1e-9
+
+
+class Engine:
+    """Tables are C-ordered float32 or float64, and `seen` is evidence, which may have no rows.
+
+    Each method returns first one float64 for each row, such as log Z. It is NaN where the row's scores are
+    invalid and infinite where its evidence is impossible. A table that is not wanted comes back with no rows.
+    """
+
+    def __init__(self, graph: HexGraph, circuit: Circuit, trie: Trie | None) -> None:
+        self._graph, self._circuit, self._trie = graph, circuit, trie
+        self._plan = None if trie is None else plan_states(trie, graph.rules)
+
+    def marginals(self, table: Array, seen: Array, wanted: bool = True) -> tuple[Array, Array]:
+        if self._plan is None or len(seen):
+            return self._flows(table, seen, wanted)
+        log_z, out, failed = self._softmax(softmax.marginals, self._plan, table, wanted)
+        if len(failed):
+            log_z[failed], again = self._flows(table[failed], seen, wanted)
+            out[failed[: len(again)]] = again
+        return log_z, out
+
+    def label_loss(self, table: Array, targets: Array, wanted: bool, scale: float) -> tuple[Array, Array]:
+        """-log P(target), and `scale` times its gradient."""
+        if self._plan is None:
+            return self.evidence_loss(table, one_on(targets, table.shape[1]), wanted, scale)
+        loss, out, failed = self._softmax(
+            softmax.losses, self._plan, table, wanted, scale, self._trie, targets
+        )
+        if len(failed):
+            seen = one_on(targets[failed], table.shape[1])
+            loss[failed], again = self.evidence_loss(table[failed], seen, wanted, scale)
+            out[failed[: len(again)]] = again
+        return loss, out
+
+    def evidence_loss(self, table: Array, seen: Array, wanted: bool, scale: float) -> tuple[Array, Array]:
+        """-log P(seen), and `scale` times its gradient."""
+        # Both terms come from the float64 circuit, so that a small difference keeps its digits.
+        (log_z, out), (log_seen, given) = (
+            self._flows(table, NO_EVIDENCE, wanted),
+            self._flows(table, seen, wanted),
+        )
+        out -= given
+        out *= scale
+        return np.maximum(log_z - log_seen, 0), out
+
+    def leaf_shares(self, table: Array) -> tuple[Array, Array]:
+        return self._softmax(softmax.marginals, self._leaf_plan, table, True)[:2]
+
+    def best_states(self, table: Array, seen: Array) -> tuple[Array, Array]:
+        best, out = self._flows(table, seen, True, maximise=True)
+        return best, out > 0.5
+
+    def covariances(self, table: Array, seen: Array, direction: Array) -> tuple[Array, Array]:
+        out = self._output(table, True)
+        return self._run(flows.covariances, table, seen, direction, out, passes=2), out
+
+    def samples(self, table: Array, seen: Array, count: int, seeds: Array) -> tuple[Array, Array]:
+        out = np.zeros((count, *table.shape), bool)
+        return self._run(
+            flows.samples, table, seen, self._gates, self._tape, seeds, out, passes=1 + count
+        ), out
+
+    def _output(self, table: Array, wanted: bool) -> Array:
+        return np.empty((len(table) if wanted else 0, self._circuit.labels), table.dtype)
+
+    def _softmax(
+        self, kernel: Any, plan: Plan, table: Array, wanted: bool, scale: float = 1.0, *more: Any
+    ) -> tuple[Array, Array, Any]:
+        """Also returns the rows that this fast path could not answer."""
+        values, out = np.empty(len(table)), self._output(table, wanted)
+        failed = over_rows(
+            kernel, (plan, table, out, values, scale, *more), len(table), plan.slots * _STATE_SECONDS
+        )
+        return values, out, np.flatnonzero(~np.isfinite(values)) if failed else ()
+
+    def _flows(self, table: Array, seen: Array, wanted: bool, maximise: bool = False) -> tuple[Array, Array]:
+        out = self._output(table, wanted)
+        return self._run(flows.marginals, table, seen, out, maximise), out
+
+    def _run(self, kernel: Any, table: Array, seen: Array, *more: Any, passes: int = 1) -> Array:
+        log_z = np.empty(len(table))
+        seconds = passes * (len(self._circuit) + table.shape[1]) * _NODE_SECONDS
+        over_rows(kernel, (self._program, table, seen, log_z, *more), len(table), seconds)
+        return log_z
+
+    @cached_property
+    def _gates(self) -> Array:
+        return self._circuit.scheduled().gates
+
+    @cached_property
+    def _tape(self) -> Array:
+        return np.cumsum(self._gates[:, 2] != ZERO) - 1
+
+    @cached_property
+    def _program(self) -> flows.Program:
+        rules, gates = self._graph.rules, self._gates
+        steps, root, slots = flows.allocate(gates, FIRST_LABEL + rules.count, self._circuit.root)
+        edges = [(parent, child) for child in reversed(rules.order) for parent in rules.parents[child]]
+        sums, excludes = int(np.count_nonzero(gates[:, 2] != ZERO)), rules.maximal or any(rules.rivals)
+        return flows.Program(steps, root, slots, sums, np.array(edges, np.int32).reshape(-1, 2), excludes)
+
+    @cached_property
+    def _leaf_plan(self) -> Plan:
+        return plan_classes(leaf_columns(self._graph).tolist(), self._graph.rules)
