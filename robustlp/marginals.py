@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from copy import copy
+from dataclasses import fields
 from fractions import Fraction
 from functools import cached_property
 from typing import Any
@@ -12,13 +13,13 @@ import numpy as np
 
 from robustlp.errors import InconsistentMarginals, InvalidInput
 from robustlp.model.agreement import harmonise
-from robustlp.model.arrays import lay_out
+from robustlp.model.arrays import lay_out, scoped_arrays
 from robustlp.model.events import ANYTHING, Event, EventLike, as_event, conjuncts, intersection
 from robustlp.model.normalise import Observations
 from robustlp.model.numbers import as_number, finite, fraction, fractions
 from robustlp.model.problem import Assumption, Problem
 from robustlp.model.quantities import Quantity, as_quantity
-from robustlp.model.tables import Tables
+from robustlp.model.tables import Layout, Tables
 
 
 class Marginals:
@@ -30,6 +31,7 @@ class Marginals:
         tables: A dict from scopes to arrays with an axis for each variable, or a list of pandas objects,
             which are aligned by label. Counts and weights are divided by their total. Cells that are all
             at most 1, and not all whole, are probabilities, which must sum to 1.
+            Other `Marginals`, such as `reconcile` returns, are kept as they are but for the options given.
         values: The names of a variable's values; by default 0, 1, …. It may add variables that no table has.
         separate_samples: The tables count different samples, so their totals may differ.
         tolerance: The cells are rounded: each is within this of the truth, in its table's units.
@@ -44,7 +46,7 @@ class Marginals:
 
     def __init__(
         self,
-        tables: Mapping[Any, Any] | Iterable[Any],
+        tables: Mapping[Any, Any] | Iterable[Any] | Marginals,
         values: Mapping[Any, Sequence[Any]] | None = None,
         *,
         separate_samples: bool = False,
@@ -53,19 +55,20 @@ class Marginals:
         confidence: float | None = None,
         sample_size: float | Sequence[float] | None = None,
     ) -> None:
-        if isinstance(tables, Mapping) and not _any_labelled(tables.values()):
-            arrays = list(tables.items())
-        else:
-            from robustlp.model.frames import align
-
-            arrays, values = align(tables, values or {})
-        layout, cells = lay_out(arrays, values or {})
-        self.space = layout.space
-        self.observations = Observations(
-            layout, cells, total, separate_samples, tolerance, confidence, sample_size
-        )
+        layout, cells = laid_out(tables, values or {})
+        options: Any = total, separate_samples, tolerance, confidence, sample_size
         self._assumed: tuple[tuple[Quantity, Event, Any, Any], ...] = ()
-        self._floats = self._checked(exact=False)
+        if isinstance(tables, Marginals):
+            own = [getattr(tables.observations, field.name) for field in fields(Observations)[2:]]
+            options = [
+                old if new is None or new is False else new for old, new in zip(own, options, strict=True)
+            ]
+            self._assumed = tables._assumed
+        self.space = layout.space
+        self.observations = Observations(layout, cells, *options)
+        self._floats = self._with_assumptions(self._checked(exact=False), self._assumed)
+        if cells.max(initial=0) > 1e12 and not self.observations.rounding:
+            self._checked(exact=True)  # among so many, floats would not miss one person
 
     @classmethod
     def from_data(
@@ -184,6 +187,22 @@ class Marginals:
                 ends = as_number(low, known.exact), as_number(high, known.exact)
                 assumptions.append(Assumption(terms, condition, *ends))
         return Problem(known.tables, (), ANYTHING, tuple(assumptions), tuple(support))
+
+
+def laid_out(tables: Any, values: Mapping[Any, Sequence[Any]]) -> tuple[Layout, np.ndarray]:
+    """The layout and the cells of tables in any form that `Marginals` takes."""
+    if isinstance(tables, Marginals):
+        arrays, own = scoped_arrays(tables.observations.layout, tables.observations.cells)
+        return lay_out(arrays, {**own, **values})
+    if isinstance(tables, Mapping) and not _any_labelled(tables.values()):
+        return lay_out(list(tables.items()), values)
+    if isinstance(tables, list) and all(
+        isinstance(t, tuple) and isinstance(t[-1], np.ndarray) for t in tables
+    ):
+        return lay_out(tables, values)
+    from robustlp.model.frames import align
+
+    return lay_out(*align(tables, values))
 
 
 def _any_labelled(tables: Iterable[Any]) -> bool:

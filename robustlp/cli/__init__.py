@@ -2,9 +2,13 @@
 
 from collections.abc import Sequence
 
+from robustlp.cli import bounds, check, demo, shell
+
+app = shell.new_app("Sharp bounds on probabilities from marginal tables, each with its proof.")
+app.command()(bounds.bounds)
+app.command()(check.check)
+app.command()(demo.demo)
+
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    from robustlp.cli import shell
-
-    app = shell.new_app("Sharp bounds on probabilities from marginal tables, each with its proof.")
     shell.run(app, arguments)

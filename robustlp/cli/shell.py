@@ -35,16 +35,15 @@ TimeLimit = Annotated[
 ]
 
 # The library's messages name Python's keywords; on the command line they name these flags.
-_FLAGS = {"weights": "weight", "outer": "outer", "values": "values", "ignore": "ignore", "given": "given"} | {
-    keyword.replace("-", "_"): keyword
-    for keyword in (
-        *("method", "solver", "exact", "time-limit", "tolerance"),
-        *("total", "confidence", "sample-size", "separate-samples"),
-    )
-}
+_KEYWORDS = (
+    "weights|ignore|columns|values|given|method|solver|exact|outer|time_limit|tolerance|total|confidence"
+    "|sample_size|separate_samples"
+)
+_FLAGS = {"weights": "weight", "Marginals.from_data": "data"}
 _KEYWORD = re.compile(
-    rf"""(?<![\w'"-])(?:({"|".join(_FLAGS)})=(?:True\b|["']([^"']*)["']|([0-9][-+.\w]*)|(?!\w))"""
-    r"|(sample_size|time_limit|separate_samples)\b|(?:rl|robustlp)\.(reconcile)\b(?:\(\w*\))?)"
+    rf"""(?<![\w'"-])(?:({_KEYWORDS})=(?:True\b|["']([^"']*)["']|([0-9][-+.\w]*)|(?!\w))"""
+    r"|(sample_size|time_limit|separate_samples|Marginals\.from_data)\b"
+    r"|(?:rl|robustlp)\.(reconcile)\b(?:\(\w*\))?)"
 )
 
 
@@ -89,7 +88,7 @@ def with_flags(message: str) -> str:
 
     def flag(found: re.Match[str]) -> str:
         keyword, argument = found[1] or found[4] or found[5], found[2] or found[3]
-        return f"--{_FLAGS.get(keyword, keyword)}" + (f" {argument}" if argument else "")
+        return f"--{_FLAGS.get(keyword, keyword).replace('_', '-')}" + (f" {argument}" if argument else "")
 
     return _KEYWORD.sub(flag, message)
 
@@ -113,11 +112,12 @@ def print_json(document: Any) -> None:
     print(json.dumps(document, indent=2, default=str))
 
 
-def interval_fields(low: Any, high: Any) -> dict[str, Any]:
-    """Two ends for JSON: always as numbers, and Fractions as text too."""
+def interval_fields(low: Any, high: Any, total: int | None = None) -> dict[str, Any]:
+    """Two ends: always as numbers, in counts too given their `total`, and Fractions as text too."""
     ends = {"lower": low, "upper": high}
     exact = {f"{end}_exact": str(value) for end, value in ends.items() if isinstance(value, Fraction)}
-    return {end: float(value) + 0.0 for end, value in ends.items()} | exact
+    counts = {f"{end}_count": _count(value * total) for end, value in ends.items() if total}
+    return {end: float(value) + 0.0 for end, value in ends.items()} | counts | exact
 
 
 def print_bounds(
@@ -140,12 +140,11 @@ def print_bounds(
 
             robustlp.write_proof(proof, low, high)
     sharp = low.sharp and high.sharp
-    counts = {end: _count(bound.value * total) for end, bound in ends.items() if total}
+    fields = interval_fields(low.value, high.value, total)
     if as_json:
         print_json(
-            {"question": question, **interval_fields(low.value, high.value), "sharp": sharp}
+            {"question": question, **fields, "sharp": sharp}
             | {f"{end}_method": bound.method for end, bound in ends.items()}
-            | {f"{end}_count": count for end, count in counts.items()}
             | ({"total": total} if total else {})
             | {f"{end}_explanation": text for end, text in explanations.items()}
             | ({"proof": os.fspath(proof)} if proof else {})
@@ -155,7 +154,7 @@ def print_bounds(
     print(question)
     shown = {end: _shown(bound.value) for end, bound in ends.items()}
     for end, bound in ends.items():
-        count = f"{counts[end]:,} of {total:,}, " if total else ""
+        count = f"{fields[end + '_count']:,} of {total:,}, " if total else ""
         print(f"  {end}  {shown[end].ljust(max(map(len, shown.values())))}  ({count}by {bound.method})")
     if not sharp:
         print("These are outer bounds: valid, but not sharp.")

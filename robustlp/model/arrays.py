@@ -30,10 +30,21 @@ def lay_out(tables: ScopedArrays, values: Mapping[Hashable, Sequence[Hashable]])
     if (cells := sum([array.size for array in arrays])) > MAX_CELLS:
         raise TooLarge(f"The tables have {cells:,} cells in all; the limit is {MAX_CELLS:,}.")
     shapes = [array.shape for array in arrays]
-    space = _space(scopes, shapes, {name: _labels(name, labels) for name, labels in values.items()})
+    space = _space(scopes, shapes, {name: listed_labels(name, labels) for name, labels in values.items()})
     index = dict(zip(space.names, range(len(space)), strict=True)).__getitem__
     layout = Layout(space, _distinct(keys), [tuple(map(index, scope)) for scope in scopes], shapes)
     return layout, _cells(layout, arrays)
+
+
+def scoped_arrays(
+    layout: Layout, cells: np.ndarray
+) -> tuple[ScopedArrays, dict[Hashable, Sequence[Hashable]]]:
+    """The inverse of `lay_out`."""
+    names = layout.space.names
+    scopes = [tuple(names[variable] for variable in scope) for scope in layout.scopes]
+    keys = [key if (key,) == scope else scope for key, scope in zip(layout.keys, scopes, strict=True)]
+    arrays = [(key, layout.table(cells, t)) for t, key in enumerate(keys)]
+    return arrays, dict(zip(names, layout.space.values, strict=True))
 
 
 def _rectangular(key: Hashable, table: Any) -> np.ndarray:
@@ -43,7 +54,7 @@ def _rectangular(key: Hashable, table: Any) -> np.ndarray:
         raise InvalidTable(f"The rows of the table on {key!r} differ in length.") from None
 
 
-def _labels(name: Hashable, labels: Any) -> tuple[Hashable, ...]:
+def listed_labels(name: Hashable, labels: Any) -> tuple[Hashable, ...]:
     try:
         listed = tuple(labels.tolist() if hasattr(labels, "tolist") else labels)
         counts = Counter(listed)

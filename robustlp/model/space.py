@@ -33,6 +33,8 @@ class Space:
         try:
             return labels.index(label)
         except ValueError:
+            if type(label) in (str, int) and str(label) in (texts := list(map(str, labels))):  # 4 and "4"
+                return texts.index(str(label))
             raise UnknownName(
                 f"{self.names[variable]!r} has no value {label!r}. {suggestion(label, labels)}"
             ) from None

@@ -82,6 +82,18 @@ class Syntax:
         return bool(_QUANTITY.match(rest or text)) and not self.names.longest(text.strip(), 0, _NAME_END)
 
 
+def split_list(text: str) -> list[str]:
+    """The items between commas. A comma within brackets, as in `(0,10]`, or within quotes is part of one."""
+    items = re.findall(rf"\s*({_QUOTED}|(?:[(\[][^()\[\]]*[)\]]|[^,])*)\s*,", text + ",")
+    if not all(items := [item.strip() for item in items]):
+        raise InvalidInput(f"The list {text!r} has an empty item.")
+    return [_unquoted(item) if re.fullmatch(_QUOTED, item) else item for item in items]
+
+
+def _unquoted(text: str) -> str:
+    return text[1:-1].replace(text[0] * 2, text[0])
+
+
 class _Labels:
     """Names or values, by their text."""
 
@@ -201,7 +213,7 @@ class _Parser:
         """A known label, or quoted text, or else all up to the next operator outside brackets."""
         word = labels.longest(self.text, self.at, end)
         if word is None and (quoted := self.take(_QUOTED)):
-            return quoted[1:-1].replace(quoted[0] * 2, quoted[0])
+            return _unquoted(quoted)
         if word is None:
             stop, depth = self.at, 0
             while stop < len(self.text) and (depth > 0 or not end.match(self.text, stop)):

@@ -1,0 +1,2 @@
+def demo() -> None:
+    """Bounds on real data, each by four routes."""
