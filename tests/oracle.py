@@ -1,6 +1,7 @@
 """Random questions, and their answers by an LP over the whole joint that shares no code with the package."""
 
 from dataclasses import dataclass, field
+from fractions import Fraction
 from itertools import combinations, product
 
 import numpy as np
@@ -92,8 +93,6 @@ def random_event(rng, known, depth=2):
 
 def assume_something(rng, known):
     """Add a fact that the hidden joint obeys."""
-    from fractions import Fraction
-
     (event, truth), (given, condition) = random_event(rng, known, 1), random_event(rng, known, 0)
     counts = known.counts.ravel()
     if rng.random() < 0.5 or not counts[condition].sum():

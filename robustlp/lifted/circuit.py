@@ -61,6 +61,7 @@ class Circuit:
     def __init__(self, tree: Decomposition) -> None:
         self.tree = tree
         self.goal_count = 0
+        self.effort = 0  # how many gates' counts have been merged
         self.tallies = [Tally(EITHER, (), ())]
         self._numbers = {self.tallies[0]: 0}
         self._gates: list[Gate] = []
@@ -104,6 +105,7 @@ class Circuit:
         a, b = self.tallies[first], self.tallies[second]
         if a.side != b.side and EITHER not in (a.side, b.side):
             return None
+        self.effort += len(a.counts) + len(b.counts)
         merged = self._settle(max(a.side, b.side), [*a.counts, *b.counts], a.reached + b.reached)
         if merged is None:
             return None

@@ -69,7 +69,7 @@ def decompose(problem: Problem, scopes: Iterable[Scope]) -> Decomposition:
     scopes = list(scopes)
     rules = rules_of(problem)
     events = [event for event in events_of(problem) if event is not rules]
-    edges = [*rules.hierarchy, *rules.exclusion] if rules else []
+    edges = [] if rules is None else [*rules.hierarchy, *rules.exclusion]
     mentioned = [v for event in [*events, *problem.support] for v in event.variables]
     variables = list(dict.fromkeys([*mentioned, *(v for scope in scopes for v in scope)]))
     bits = [log2(size) for size in problem.space.sizes]

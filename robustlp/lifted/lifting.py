@@ -15,7 +15,7 @@ import numpy as np
 from robustlp.lifted.circuit import EITHER, INSIDE, OUTSIDE, Circuit
 from robustlp.lifted.decomposition import decompose, too_large
 from robustlp.lifted.states import MAX_ENTRIES, MAX_STATES, certain_clauses, legal_states
-from robustlp.model.events import ANYTHING, Event
+from robustlp.model.events import ANYTHING, Box, Event, intersection
 from robustlp.model.problem import Problem
 from robustlp.model.tables import Scope
 
@@ -57,10 +57,11 @@ class Lifted:
 
     Transition j is row `row[j]` of its step's states, on the side `side[j]`. It makes the item `made[j]` from
     the items `used[:, j]`. The pairs (goal, transition) in `reached` say where each goal is found true;
-    `goals` has the number of each (event, side).
+    `goals` has the number of each (event, side). The question is the mean of `numerator` over the probability
+    of `denominator`, both counted on `query_side`.
 
     Args:
-        split: Tell the two sides of this event apart in every clique. It must be the condition, if there is one.
+        split: An event whose two sides every clique tells apart. If there is a condition, it must be that.
         skip_empty: Leave out the states in empty cells.
     """
 
@@ -82,8 +83,14 @@ class Lifted:
             self.sparse_tables = [t for t in tables if not full[t]]
         self._states = legal_states(problem, self.tree, self.sparse_tables)
         self._check_entries()
-        self.query_side = INSIDE if problem.conditional else EITHER
-        self._circuit, self.goals = self._wired(problem.given if problem.conditional else split)
+        guessed = split
+        if problem.conditional and (split is not None or not isinstance(problem.event, Box)):
+            guessed, self.query_side = problem.given, INSIDE
+            self.numerator, self.denominator = problem.terms, ANYTHING
+        else:  # a box and the condition together cost only one more state than the condition
+            self.query_side, self.denominator = EITHER, problem.given
+            self.numerator = tuple((w, intersection([event, problem.given])) for w, event in problem.terms)
+        self._circuit, self.goals = self._wired(guessed)
         self.steps: list[Step] = []
         self._transitions: list[tuple[int, int, int, int, int]] = []
         self._reached: list[tuple[int, int]] = []
@@ -127,7 +134,7 @@ class Lifted:
         if split is not None:
             circuit.demand(split, INSIDE)
             circuit.demand(~split, OUTSIDE)
-        wanted = [(event, self.query_side) for _, event in (*problem.terms, (1, ANYTHING))]
+        wanted = [(event, self.query_side) for _, event in (*self.numerator, (1, self.denominator))]
         wanted += [(event, EITHER) for fact in problem.assumptions for _, event in fact.rows[0]]
         wanted.append((ANYTHING, EITHER))
         early = problem.event is not None and not problem.assumptions
@@ -165,12 +172,14 @@ class Lifted:
             for other_tally, other_item in others:
                 if (pair := (tally, other_tally)) not in merges:
                     merges[pair] = self._circuit.merge(*pair)
+                    if self._circuit.effort > MAX_STATES:
+                        raise self._too_many_tallies(left.scope)
                 if merged := merges[pair]:
                     for goal in merged[1]:
                         self._reached.append((goal, len(transitions)))
                     new_item = made.setdefault((key, merged[0]), first_item + len(made))
                     transitions.append((row, tallies[merged[0]].side, new_item, item, other_item))
-        if len(transitions) > MAX_STATES or len(tallies) > MAX_STATES // 8:
+        if len(transitions) > MAX_STATES:
             raise self._too_many_tallies(left.scope)
         self._item_count += len(made)
         self.steps.append(

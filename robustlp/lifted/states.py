@@ -50,8 +50,8 @@ def legal_states(problem: Problem, tree: Decomposition, sparse_tables: Iterable[
         for i in tree.homes(test[0]):
             placed[i].append(test)
     legal = rules_of(problem)
-    rules = Rules(len(problem.space), legal.hierarchy, legal.exclusion) if legal else None
-    labels = set(legal.labels if legal else ())
+    rules = None if legal is None else Rules(len(problem.space), legal.hierarchy, legal.exclusion)
+    labels = set(() if legal is None else legal.labels)
 
     listings = {}
     states_left, entries_left = MAX_STATES, MAX_ENTRIES

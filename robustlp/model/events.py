@@ -76,7 +76,7 @@ class Event:
         raise NotImplementedError
 
     def describe(self, space: Space | None = None) -> str:
-        """The event as text. A resolved event needs its `space`."""
+        """The event as text, where `|` is kept for "given". A resolved event needs its `space`."""
         raise NotImplementedError
 
 
@@ -195,8 +195,8 @@ class AtLeast(Event):
         parts = [part.describe(space) for part in self.parts]
         if not parts or self.count not in (1, len(parts)):
             return f"at_least({self.count}, {_joined(parts, ', ')})"
-        grouped = [f"({text})" if " & " in text or " | " in text else text for text in parts]
-        return _joined(grouped, " | " if self.count == 1 else " & ")
+        grouped = [f"({text})" if " & " in text or " or " in text else text for text in parts]
+        return _joined(grouped, " or " if self.count == 1 else " & ")
 
 
 class Legal(Event):

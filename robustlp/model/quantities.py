@@ -115,15 +115,11 @@ def as_quantity(target: Quantity | EventLike) -> Quantity:
 def describe_terms(terms: Terms, given: Event, space: Space) -> str:
     """For instance `P(a=1 | c=0) - 2 P(b=1 | c=0)`."""
 
-    def side(event: Event) -> str:
-        text = event.describe(space)
-        return f"({text})" if " | " in text and given != ANYTHING else text
-
-    condition = "" if given == ANYTHING else f" | {side(given)}"
+    condition = "" if given == ANYTHING else f" | {given.describe(space)}"
     text = ""
     for weight, event in terms[:6]:
         size = f"{abs(float(weight)):g}"
-        term = f"{'' if size == '1' else size + ' '}P({side(event)}{condition})"
+        term = f"{'' if size == '1' else size + ' '}P({event.describe(space)}{condition})"
         text += f" {'-' if weight < 0 else '+'} {size if event == ANYTHING else term}"
     return (text.removeprefix(" + ").strip() or "0") + (f" + … ({len(terms) - 6:,} more)" * (len(terms) > 6))
 

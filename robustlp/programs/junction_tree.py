@@ -24,7 +24,21 @@ def junction_tree(lifted: Lifted, end: End) -> Program:
     q, tau = Flow(lifted), scale(lifted)
     constraints = {**fitting(q, q.cells, q.positions, tau), **q.rules, **normalising(q, tau)}
     optimise = Program.minimize if end == "lower" else Program.maximize
-    return optimise(q.expectation([lifted.problem.terms], lifted.query_side), constraints, "Junction tree")
+    return optimise(q.expectation([lifted.numerator], lifted.query_side), constraints, "Junction tree")
+
+
+def ratio_parts(lifted: Lifted, end: End) -> tuple[Program, Expression, Expression, Expression]:
+    """The joints that fit, without Charnes–Cooper; and on them E[f · 1_B], p(B) and the total."""
+    q = Flow(lifted)
+    sums = lifted.numerator, ((1, lifted.denominator),)
+    numerator, denominator = (q.expectation([terms], lifted.query_side) for terms in sums)
+    optimise = Program.minimize if end == "lower" else Program.maximize
+    return (
+        optimise(numerator, {**fitting(q, q.cells, q.positions, 1), **q.rules}),
+        numerator,
+        denominator,
+        q.total,
+    )
 
 
 def every_cell(lifted: Lifted, scope: Scope) -> tuple[Program, Expression]:
@@ -34,11 +48,11 @@ def every_cell(lifted: Lifted, scope: Scope) -> tuple[Program, Expression]:
 
 
 def nearest_fit(lifted: Lifted, units: np.ndarray, known_total: bool) -> Program:
-    """The least t such that some joint has every cell within t / units of its table. Its dual is a Farkas proof."""
+    """The least t for which a joint has every cell within t / units of its table. The dual refutes them."""
     q, t, tables = Flow(lifted), Variable("tolerance", nonneg=True), lifted.problem.tables
     constraints = {
-        "low": units * q.cells + t >= units * tables.low,
-        "high": units * q.cells - t <= units * tables.high,
+        "marginals": units * q.cells + t >= units * tables.low,
+        "ceilings": units * q.cells - t <= units * tables.high,
         **({"total": q.total == 1} if known_total else {}),
         **q.rules,
     }
@@ -62,10 +76,10 @@ def fitting(
     if not tables.noisy:
         return {"marginals": (cells == tables.low[positions] * tau).labelled(names), "total": q.total == tau}
     return {
-        "low": (cells >= tables.low[positions] * tau).labelled(names),
-        "high": (cells <= tables.high[positions] * tau).labelled(names),
-        "least total": q.total >= tables.mass[0] * tau,
-        "most total": q.total <= tables.mass[1] * tau,
+        "marginals": (cells >= tables.low[positions] * tau).labelled(names),
+        "ceilings": (cells <= tables.high[positions] * tau).labelled(names),
+        "total": q.total >= tables.mass[0] * tau,
+        "total ceiling": q.total <= tables.mass[1] * tau,
     }
 
 
@@ -73,7 +87,7 @@ def normalising(q: "Flow", tau: Expression | int) -> dict[str, Constraint]:
     return (
         {}
         if isinstance(tau, int)
-        else {"condition": q.expectation([((1, ANYTHING),)], q.lifted.query_side) == 1}
+        else {"condition": q.expectation([((1, q.lifted.denominator),)], q.lifted.query_side) == 1}
     )
 
 

@@ -21,7 +21,7 @@ def outer(lifted: Lifted, loose: Sequence[int], end: End) -> Program:
     A loose table is split into its parts outside and inside the lifted tree's event, and each part must have
     the same one-variable margins as the forest has on that side.
     """
-    problem, layout = lifted.problem, lifted.problem.layout
+    layout = lifted.problem.layout
     q, tau, positions = Flow(lifted), scale(lifted), layout.positions(loose)
     part = {name: Variable(name, len(positions), nonneg=True) for name in SIDES}
     singles = [(variable,) for t in loose for variable in layout.scopes[t]]
@@ -36,7 +36,7 @@ def outer(lifted: Lifted, loose: Sequence[int], end: End) -> Program:
     }
     optimise = Program.minimize if end == "lower" else Program.maximize
     return optimise(
-        q.expectation([problem.terms], lifted.query_side), constraints, "Local-polytope relaxation"
+        q.expectation([lifted.numerator], lifted.query_side), constraints, "Local-polytope relaxation"
     )
 
 

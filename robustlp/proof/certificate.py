@@ -16,7 +16,7 @@ class Certificate:
 
     For an upper bound both are reversed. λ(z) is `constant`, plus each table's `multipliers` at z, plus, for
     each assumption low ≤ E[g | C] ≤ high, its row of `assumptions` times ((g − low) · 1_C, (high − g) · 1_C).
-    With tables free of noise the constant is 0: it is part of one table's multipliers.
+    For a sharp bound on tables free of noise the constant is 0: it is part of one table's multipliers.
     """
 
     multipliers: dict[Hashable, np.ndarray]
@@ -31,7 +31,7 @@ class Certificate:
             fractions if problem.exact else lambda array: array.astype(float) + 0.0,
         )
         cells, constant = numbers(dual.cells), (fraction if problem.exact else float)(dual.constant)
-        if len(layout) and not problem.tables.noisy:
+        if len(layout) and not (problem.tables.noisy or dual.relaxation):
             used = np.flatnonzero(cells)
             layout.table(cells, layout.locate(used[0] if len(used) else 0)[0])[...] += constant
             constant *= 0

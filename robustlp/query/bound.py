@@ -22,6 +22,7 @@ from robustlp.query.routes import junction_tree
 
 if TYPE_CHECKING:
     from robustlp.lp import Program
+    from robustlp.marginals import Marginals
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +60,10 @@ class Bound:
     @property
     def problem(self) -> Problem:
         return self._solved.question.problem
+
+    @property
+    def marginals(self) -> Marginals:
+        return self._solved.question.marginals
 
     @cached_property
     def program(self) -> Program:

@@ -1,11 +1,13 @@
 """The general route: any event, on any tables, by the LP on the lifted junction tree."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
 
 from robustlp.lifted.lifting import Lifted
+from robustlp.lifted.merging import Merging
 from robustlp.lifted.pruning import Pruning, prune
 from robustlp.lp import Program, Solution
 from robustlp.model.numbers import Number
@@ -13,28 +15,55 @@ from robustlp.model.problem import End, Problem
 from robustlp.programs import junction_tree as programs
 from robustlp.proof.evidence import Clique, Component, Dual
 from robustlp.query.answer import Answer, Options
+from robustlp.query.routes.dinkelbach import dinkelbach
 
 METHOD = "junction-tree"
 # Below this, a probability is too near a float solver's tolerances to be taken on trust.
 DELICATE = 1e-9
+# With more columns than this, a few solves of a plain LP are quicker than one of Charnes–Cooper.
+LARGE = 3_000
 
 
 def junction_tree(problem: Problem, end: End, options: Options) -> Answer:
+    if merging := _merging(problem):
+        return _unmerged(junction_tree(merging.merged, end, options), merging)
     pruning, lifted = lifted_tree(problem)
-    program = programs.junction_tree(lifted, end)
-    solution = options.solve(program, problem.exact)
+    program = cache(lambda: programs.junction_tree(lifted, end))
+    iterative = problem.conditional and lifted.size > LARGE and not (problem.exact or options.interior)
+    found = dinkelbach(lifted, end, options) if iterative and problem.tables.mass == (1, 1) else None
+    solution = found or options.solve(program(), problem.exact)
     return Answer(
         solution.value,
         METHOD,
-        lambda: program,
+        program,
         lambda: [witness(lifted, pruning, solution.primal["mass"] / scale_of(solution))],
         lambda: dual(lifted, end, solution),
-        is_delicate(problem, solution),
+        delicate=not found and is_delicate(problem, solution),
     )
 
 
 def program(problem: Problem, end: End) -> Program:
-    return programs.junction_tree(lifted_tree(problem)[1], end)
+    merging = _merging(problem)
+    return programs.junction_tree(lifted_tree(merging.merged if merging else problem)[1], end)
+
+
+def _merging(problem: Problem) -> Merging | None:
+    if "merging" not in problem.shared:
+        problem.shared["merging"] = Merging.of(problem)
+    return problem.shared["merging"]
+
+
+def _unmerged(answer: Answer, merging: Merging) -> Answer:
+    def components() -> list[Component]:
+        assert answer.witness
+        return [list(map(merging.unmerge, component)) for component in answer.witness()]
+
+    def multipliers() -> Dual:
+        assert answer.dual
+        found = answer.dual()
+        return replace(found, cells=found.cells[merging.cell])
+
+    return replace(answer, witness=components, dual=multipliers)
 
 
 def lifted_tree(problem: Problem) -> tuple[Pruning, Lifted]:
@@ -95,8 +124,8 @@ def dual(lifted: Lifted, end: End, solution: Solution, margin: Number = 0) -> Du
 def read_dual(problem: Problem, blocks: Mapping[str, np.ndarray], positions: np.ndarray) -> Dual:
     """The multipliers of the rows that state what is known, given where the cells' rows belong."""
     cells = problem.tables.low * 0
-    cells[positions] = sum(blocks[name] for name in ("marginals", "low", "high") if name in blocks)
-    constant = sum(blocks[name][0] for name in ("total", "least total", "most total") if name in blocks)
+    cells[positions] = sum(blocks[name] for name in ("marginals", "ceilings") if name in blocks)
+    constant = sum(blocks[name][0] for name in ("total", "total ceiling") if name in blocks)
     return Dual(cells, constant, tuple(blocks.get("assumptions", ())))
 
 
