@@ -5,7 +5,8 @@ from functools import partial
 
 from robustlp.direct import binary_tree, flow_sweep
 from robustlp.direct.lean_cover import needed
-from robustlp.direct.network import BoxNetwork, Packing
+from robustlp.direct.leaves import with_leaves_merged
+from robustlp.direct.network import BoxNetwork, Network, Packing
 from robustlp.direct.reduction import Reduction
 from robustlp.errors import NotApplicable
 from robustlp.model.forest import Forest
@@ -32,12 +33,15 @@ def _by_flow(network: BoxNetwork, options: Options) -> tuple[Packing, str]:
 
 
 def _by_lp(network: BoxNetwork, options: Options) -> tuple[Packing, str]:
-    packing = None
-    if options.solver is None and network.large:
-        from robustlp.direct import interior_point
+    def solve(merged: Network) -> Packing:
+        packing = None
+        if options.solver is None and network.large:
+            from robustlp.direct import interior_point
 
-        packing = interior_point.max_packing(network, options.time_limit)
-    return packing or solve_packing(network, options), "local-polytope"
+            packing = interior_point.max_packing(merged, options.time_limit)
+        return packing or solve_packing(merged, options)
+
+    return with_leaves_merged(network, solve), "local-polytope"
 
 
 def _by_any(network: BoxNetwork, options: Options) -> tuple[Packing, str]:
