@@ -21,6 +21,9 @@ from robustlp.model.problem import Assumption, Problem
 from robustlp.model.quantities import Quantity, as_quantity
 from robustlp.model.tables import Layout, Tables
 
+# (quantity, condition, low, high), in the user's names.
+Fact = tuple[Quantity, Event, Any, Any]
+
 
 class Marginals:
     """Marginal tables of one unknown joint distribution, and what is assumed about it.
@@ -44,6 +47,8 @@ class Marginals:
             one number, or one for each table.
     """
 
+    observations: Observations
+
     def __init__(
         self,
         tables: Mapping[Any, Any] | Iterable[Any] | Marginals,
@@ -57,7 +62,7 @@ class Marginals:
     ) -> None:
         layout, cells = laid_out(tables, values or {})
         options: Any = total, separate_samples, tolerance, confidence, sample_size
-        self._assumed: tuple[tuple[Quantity, Event, Any, Any], ...] = ()
+        self._assumed: tuple[Fact, ...] = ()
         if isinstance(tables, Marginals):
             own = [getattr(tables.observations, field.name) for field in fields(Observations)[2:]]
             options = [
@@ -139,7 +144,7 @@ class Marginals:
         )
 
     def widened(self, width: Fraction) -> Marginals:
-        """These marginals with, for exact arithmetic, each float cell as an interval of this relative width."""
+        """A copy whose exact form has each float cell as an interval of this relative width."""
         tables, widened = self._floats.tables, copy(self)
         low, high = fractions(tables.low) * (1 - width), fractions(tables.high) * (1 + width)
         mass = fraction(tables.mass[0]), fraction(tables.mass[1])
@@ -173,7 +178,7 @@ class Marginals:
         tables.low.flags.writeable = tables.high.flags.writeable = False
         return Problem(tables, ())
 
-    def _with_assumptions(self, known: Problem, facts: Iterable[tuple[Quantity, Event, Any, Any]]) -> Problem:
+    def _with_assumptions(self, known: Problem, facts: Iterable[Fact]) -> Problem:
         """A fact of probability 0 or 1 narrows the support; any other is a pair of rows."""
         assumptions, support = list(known.assumptions), list(known.support)
         for quantity, given, low, high in facts:

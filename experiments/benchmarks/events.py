@@ -18,7 +18,7 @@ Tables = dict[tuple[int, int], np.ndarray]
 
 
 def markov_tree(n: int, k: int, *, leak: float | None = None, chain: bool = False) -> Tables:
-    """Random tables on a tree. With `leak`, most people have the value 0 throughout, so bounds are not 0 or 1."""
+    """Random tables on a tree. With `leak`, most people are 0 throughout, so bounds are not 0 or 1."""
     rng = np.random.default_rng(n * k)
     margins, tables = [0.4 * rng.dirichlet(np.ones(k)) + 0.6 * (np.arange(k) == 0)], {}
     for i in range(1, n):

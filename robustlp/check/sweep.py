@@ -91,7 +91,7 @@ def sweep(
 
     @cache
     def settle(entries: Tally) -> tuple[Tally, Any]:
-        """Add up the entries of each gate, and pass on the result of each gate that has seen all its parts."""
+        """Add up the entries of each gate, and pass on the result of each that has seen all its parts."""
         tally: dict[int, tuple[int, int]] = {}
         factor, pending = ring.one, list(entries)
         for gate, true, seen in pending:

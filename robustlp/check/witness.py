@@ -31,9 +31,8 @@ def check_witness(proof: Proof, claim: Claim) -> Number:
         for clique in tree.cliques:
             for state, mass in clique.rows:
                 if mass < 0:
-                    raise VerificationError(
-                        f"The witness gives {proof.cell_name(clique.variables, state)} the negative mass {mass}."
-                    )
+                    cell = proof.cell_name(clique.variables, state)
+                    raise VerificationError(f"The witness gives {cell} the negative mass {mass}.")
     drawn = [[_conditional_rows(tree, i) for i in range(len(tree.cliques))] for tree in trees]
 
     def expect(terms: Terms, given: Event) -> tuple[Number, Number]:
@@ -108,7 +107,7 @@ def _margin(tree: Tree, i: int, variables: Sequence[int]) -> dict[State, Number]
 def _conditional_rows(tree: Tree, i: int) -> list[tuple[State, tuple[Number, Number]]]:
     """Clique i's table given what it shares with its parent. The root's is left as it is."""
     clique, shared = tree.cliques[i], tree.project(i, tree.separators[i])
-    margin = _margin(tree, i, tree.separators[i]) if clique.parent >= 0 else {(): 1}
+    margin: dict[State, Number] = _margin(tree, i, tree.separators[i]) if clique.parent >= 0 else {(): 1}
     return [(state, (mass / margin[shared(state)], 0)) for state, mass in clique.rows if mass]
 
 

@@ -119,7 +119,7 @@ class Circuit:
         return tuple(sorted({variable for atom in atoms for variable in atom.event.variables}))
 
     def _wire(self, event: Event, side: int, target: Target, negated: bool, early: bool) -> None:
-        """`early` tests a box in every clique that has one of its variables, so that failures merge at once."""
+        """`early` tests a box in every clique that has one of its variables, so that failures merge."""
         if isinstance(event, Not):
             return self._wire(event.part, side, target, not negated, early)
         if (home := self.tree.home(event.variables)) is not None:

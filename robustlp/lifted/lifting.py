@@ -84,6 +84,7 @@ class Lifted:
         self._states = legal_states(problem, self.tree, self.sparse_tables)
         self._check_entries()
         guessed = split
+        self.denominator: Event
         if problem.conditional and (split is not None or not isinstance(problem.event, Box)):
             guessed, self.query_side = problem.given, INSIDE
             self.numerator, self.denominator = problem.terms, ANYTHING

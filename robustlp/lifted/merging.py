@@ -16,7 +16,7 @@ from robustlp.model.space import Space
 from robustlp.model.tables import Layout, Tables
 from robustlp.proof.evidence import Clique
 
-# With fewer variables to merge, little is gained. With this many, the box is too large for a clique of its own.
+# Merging fewer variables gains little. With this many, the box is too large for a clique of its own.
 LEAST_VARIABLES = 11
 
 

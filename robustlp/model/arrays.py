@@ -86,7 +86,8 @@ def _space(
                 if length != sizes[name]:
                     where = "values=" if name in values else "another table"
                     raise InvalidTable(
-                        f"{name!r} has {length} values in the table on {scope!r}, but {sizes[name]} in {where}."
+                        f"{name!r} has {length} values in the table on {scope!r}, "
+                        f"but {sizes[name]} in {where}."
                     )
     if not sizes:
         raise InvalidInput("There are no variables: give a table, or values=.")

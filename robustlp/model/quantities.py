@@ -57,7 +57,7 @@ class Quantity:
         added = other if isinstance(other, Quantity) else other * P(ANYTHING)
         return Quantity(self.parts + added.parts)
 
-    def __mul__(self, factor: float) -> Quantity:
+    def __mul__(self, factor: Number) -> Quantity:
         scale = fraction(finite(factor, "The factor of a probability"))
         return Quantity(tuple((scale * weight, part) for weight, part in self.parts))
 

@@ -41,7 +41,7 @@ METHODS: dict[str, Route] = {
 def bounds(
     mu: Marginals, event: EventLike | Quantity, given: EventLike | None = None, **settings: Unpack[Settings]
 ) -> tuple[Bound, Bound]:
-    """The least and the most that p(event | given) can be, over the joints that fit `mu` and have p(given) > 0.
+    """The least and the most of p(event | given), over the joints that fit `mu` and have p(given) > 0.
 
     >>> mu = Marginals({("a",): [3, 7], ("b",): [4, 6]})
     >>> [str(bound.value) for bound in bounds(mu, {"a": 1, "b": 1}, exact=True)]

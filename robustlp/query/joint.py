@@ -38,7 +38,7 @@ def joint_bounds(
     exact: bool = False,
     time_limit: float | None = None,
 ) -> "pd.DataFrame":
-    """A column for each of `variables`, then the sharp "lower" and "upper" probability of each of their cells.
+    """A column for each of `variables`, then the sharp "lower" and "upper" probability of each cell.
 
     Each end of each cell may be attained by a different joint. For the proof of one, ask `bounds`.
     """

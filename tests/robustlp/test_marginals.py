@@ -195,7 +195,7 @@ def test_probabilities_that_break_the_rules():
 
 def test_events_refuse_pythons_own_logic_and_runaway_growth():
     a = rl.Event({"a": 1})
-    with pytest.raises(rl.InvalidInput, match="&, | and ~"):
+    with pytest.raises(rl.InvalidInput, match="Combine events with"):
         _ = a and a
     with pytest.raises(rl.TooLarge, match="nested"):
         for _ in range(200):

@@ -21,7 +21,7 @@ RARE = 1e-5
 
 
 def dinkelbach(lifted: Lifted, end: End, options: Options) -> Solution | None:
-    """A solution of the Charnes–Cooper program, in floats; None if this method is not to be trusted with it."""
+    """A solution of the Charnes–Cooper program, in floats; None where this method is not to be trusted."""
     program, numerator, denominator, total = ratio_parts(lifted, end)
     sign = program.direction
     best: Solution | None = None

@@ -130,7 +130,7 @@ def read_dual(problem: Problem, blocks: Mapping[str, np.ndarray], positions: np.
 
 
 def cover_empty_cells(lifted: Lifted, end: End, value: Number, found: Dual, margin: Number = 0) -> Dual:
-    """The LP has no states in empty cells. A multiplier there costs nothing, so it can outweigh all others."""
+    """The LP has no states in empty cells. A multiplier there costs nothing, so it can outweigh the rest."""
     problem, sign = lifted.problem, 1 if end == "lower" else -1
     if lifted.sparse_tables:
         positions = problem.layout.positions(lifted.sparse_tables)

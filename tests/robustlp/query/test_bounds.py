@@ -107,8 +107,8 @@ def test_a_rare_condition_keeps_its_digits(rare, method, solver):
         replace(found[0], value=0.7).verify()
 
 
-def test_an_optimum_that_needs_a_rare_condition_is_found_and_a_false_one_refused():
-    """One person may be all that the condition holds, so the lower end is 0; any other joint gives nearly 1."""
+def test_an_optimum_that_needs_a_rare_condition_is_found():
+    """One person may be all that the condition holds, so the lower end is 0."""
     tables = {("a", "b"): [[10**12, 1], [0, 10**12]], ("b", "c"): [[1, 10**12 - 1], [10**12, 1]]}
     low = rl.lower(rl.Marginals(tables), {"a": 1}, {"b": 1, "c": 1}, method="junction-tree")
     assert low.value == 0 and low.verify()
