@@ -80,7 +80,7 @@ def _route(solve: Solver) -> Route:
         answer = Answer(
             value, method, partial(paper_program, about(problem, box), "upper", *names), witness, dual
         )
-        return answer if end == "upper" else complemented(answer)
+        return answer if end == "upper" else complemented(problem, answer)
 
     return route
 

@@ -34,7 +34,7 @@ def by_classes(problem: Problem, end: End, options: Options) -> Answer:
         if not isinstance(event, Box) and not set(event.variables) <= set(common) and not problem.conditional:
             opposite = complement(problem, event)
             if isinstance(opposite, Box):
-                return complemented(by_classes(about(problem, opposite), OTHER_END[end], options))
+                return complemented(problem, by_classes(about(problem, opposite), OTHER_END[end], options))
         own, on_classes = _split(problem, event, common)
         box, terms = box if problem.conditional else own, ((terms[0][0], on_classes),)
         if intersection([box, own]) != box:

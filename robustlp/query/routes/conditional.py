@@ -48,7 +48,7 @@ def _route(method: str) -> Route:
 
         program = partial(paper_program, about(problem, hidden), "lower", "compact_conditional")
         answer = Answer(bound.value, method, program, witness, lambda: Dual(bound.multipliers()))
-        return answer if end == "lower" else complemented(answer, bound.complement)
+        return answer if end == "lower" else complemented(problem, answer, bound.complement)
 
     return route
 

@@ -86,11 +86,16 @@ def complement(problem: Problem, event: Event) -> Event:
     return intersection(parts)
 
 
-def complemented(answer: Answer, value: Number = None) -> Answer:
+def complemented(problem: Problem, answer: Answer, value: Number = None) -> Answer:
     """The bound at the other end on the complement of the event. It is 1 − `answer.value`, unless given."""
     if value is None:
         value = 1 - answer.value
-        if isinstance(value, float) and value < 1e-14:
+        if not problem.exact and value < 1e-4:
+            if value > 1e-14 or problem.tables.smallest_cell < 1e-9:
+                raise NotApplicable(
+                    "This method finds the bound as 1 less another, which in floats loses the digits of one "
+                    "so small. Use exact=True, or another method."
+                )
             value = 0.0
     program, dual = answer.program, answer.dual
 

@@ -21,7 +21,7 @@ def set_cover(problem: Problem, end: End, options: Options) -> Answer:
     if event is None or problem.conditional:
         raise NotApplicable("Set cover bounds the probability of one event, with no condition.")
     if end == "lower":
-        return complemented(set_cover(about(problem, complement(problem, event)), "upper", options))
+        return complemented(problem, set_cover(about(problem, complement(problem, event)), "upper", options))
     if not join_tree(layout):
         raise NotApplicable("Set cover needs at least one table.")
     program = eq_3_2_set_cover.set_cover(problem)

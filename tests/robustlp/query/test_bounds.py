@@ -225,3 +225,11 @@ def test_joint_bounds_are_the_bounds_of_each_cell(shape):
         for *cell, low, high in frame.itertuples(index=False):
             expected = known.bounds((known.states[:, scope] == cell).all(axis=1) * 1.0, b)
             assert (float(low), float(high)) == pytest.approx(expected, abs=1e-8)
+
+
+def test_a_tiny_union_keeps_its_digits():
+    mu, union = rare_chain(1e-13), rl.Event({"b": 1}) | {"a": 1, "b": 1, "c": 0}
+    assert rl.lower(mu, union).value == pytest.approx(1e-13, rel=1e-7, abs=0)
+    mu = rl.Marginals({"a": [1 - 3e-13, 3e-13], "b": [1 - 1e-13, 1e-13]})
+    found = rl.bounds(mu, rl.Event({"a": 1}) | {"b": 1})
+    assert [bound.value for bound in found] == pytest.approx([3e-13, 4e-13], rel=1e-7, abs=0)
