@@ -9,5 +9,8 @@ __getattr__, __dir__, __all__ = lazy_exports(
         "display": ["walk_through"],
         "evaluation": ["note"],
         "harness": ["Report", "verify"],
+        "rcp.case": ["Case"],
+        "rcp.generators": ["Cases", "Queries"],
+        "rcp.query": ["Query"],
     },
 )

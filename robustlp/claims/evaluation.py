@@ -41,9 +41,15 @@ class Run:
         return f"{self.route} ({SOLVERS[self.solver]})" if self.solver else self.route
 
     def start(self, route: Callable[[Any], Any], instance: Any) -> "Run":
-        self._steps = _steps(route, instance)
+        self._steps = self._follow(route, instance)
         self.resume(None)
         return self
+
+    def _follow(self, route: Callable[[Any], Any], instance: Any) -> Generator[Any, Any, Any]:
+        value = self.first = route(instance)
+        if isgenerator(value):
+            value = yield from value
+        return (yield value).value if isinstance(value, Program) else value
 
     def resume(self, answer: Any) -> None:
         """Goes on to the route's next programs, or to its end."""
@@ -89,19 +95,17 @@ def evaluate(claim: Claim[Any], instances: Sequence[Any]) -> list[Trial]:
     return [Trial(one, group, _gap(claim, group)) for one, group in zip(instances, runs, strict=True)]
 
 
-def _steps(route: Callable[[Any], Any], instance: Any) -> Generator[Any, Any, Any]:
-    value = route(instance)
-    if isgenerator(value):
-        value = yield from value
-    return (yield value).value if isinstance(value, Program) else value
-
-
 def _started(name: str, route: Callable[[Any], Any], instance: Any) -> list[Run]:
-    first = Run(name).start(route, instance)
-    if first.waiting is None:
-        return [first]
-    first.solver, *others = SOLVERS
-    return [first, *(Run(name, solver).start(route, instance) for solver in others)]
+    run = Run(name).start(route, instance)
+    if run.waiting is None:
+        return [run]
+    run.solver, *others = SOLVERS
+    if isinstance(run.first, Program):  # there is no need to build it again
+        return [
+            run,
+            *(Run(name, s, notes=run.notes.copy()).start(lambda _: run.first, instance) for s in others),
+        ]
+    return [run, *(Run(name, solver).start(route, instance) for solver in others)]
 
 
 def _finish(runs: list[Run], solver: str) -> None:

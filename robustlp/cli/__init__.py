@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 
-from robustlp.cli import bounds, check, demo, shell
+from robustlp.cli import bounds, check, demo, shell, verify
 
 app = shell.new_app("Sharp bounds on probabilities from marginal tables, each with its proof.")
 app.command()(bounds.bounds)
 app.command()(check.check)
+app.command("verify")(verify.verify_command("robustlp.claims.rcp.catalogue:CATALOGUE"))
 app.command()(demo.demo)
 
 

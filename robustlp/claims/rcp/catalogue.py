@@ -1,0 +1,52 @@
+"""What `robustlp verify` runs."""
+
+from robustlp.claims import Catalogue
+from robustlp.claims.rcp import (
+    beyond,
+    boxes,
+    branching,
+    conditionals,
+    conjectures,
+    covers,
+    fields,
+    misprints,
+    points,
+)
+
+CATALOGUE = Catalogue(
+    "Robust Conditional Probabilities (Wald and Globerson, 2017), and results beyond it",
+    "robustlp verify",
+    [
+        fields.EQ_0_1,
+        points.EQ_1_1,
+        points.MIN_JOINT,
+        points.LEMMA_5_1,
+        covers.SET_COVER,
+        covers.MAX_FLOW,
+        covers.COROLLARY_3_1,
+        conditionals.THEOREM_4_1,
+        boxes.THEOREM_4_2,
+        conditionals.EQ_5_1,
+        boxes.SUPP_LEMMA_5_1,
+        conditionals.SUPP_LEMMA_5_2,
+        conditionals.SUPP_LEMMA_5_3,
+        conditionals.SUPP_LEMMA_5_4,
+        conditionals.EQ_5_4,
+        fields.EQ_5_5,
+        conditionals.EQ_5_6,
+        boxes.EQ_5_7,
+        beyond.ANY_EVENT,
+        beyond.ANY_TABLES,
+        beyond.INTERVAL_CELLS,
+        beyond.ASSUMPTIONS,
+        beyond.LEAF_PRUNING,
+        beyond.CERTIFICATE_FORM,
+        beyond.FARKAS,
+        beyond.OUTER_BOUND,
+        branching.BINARY_TREE,
+        branching.TREE_TO_PATHS,
+        branching.NO_FLOW_NETWORK,
+    ],
+    [*conjectures.SHORTCUTS, *conjectures.DROPPED, *misprints.MISPRINTS],
+    tests="tests/robustlp/claims/test_catalogue.py::test_a_wrong_variant_is_caught",
+)
