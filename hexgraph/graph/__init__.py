@@ -1,0 +1,6 @@
+"""The HEX graph, and what the paper's combinatorial algorithms say about it."""
+
+from hexgraph.graph.consistency import Conflict
+from hexgraph.graph.graph import HexGraph
+
+__all__ = ["Conflict", "HexGraph"]

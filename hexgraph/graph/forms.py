@@ -1,0 +1,81 @@
+"""Lemma 1 and Theorem 2: the minimally sparse and maximally dense forms of a consistent graph."""
+
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hexgraph.graph.closure import blocks, set_bits
+from hexgraph.graph.labels import Edges, check_edge_count
+from robustlp.junction.rules import Rules
+
+
+def codes(edges: Edges, *, directed: bool) -> NDArray[np.int64]:
+    """One integer for each edge, by which edges are sorted and compared."""
+    first, second = edges.T.astype(np.int64)
+    if not directed:
+        first, second = np.minimum(first, second), np.maximum(first, second)
+    return first << 32 | second
+
+
+def sparse_hierarchy(rules: Rules) -> Edges:
+    """The edges from a parent to a child between which there is no other path."""
+    shortcuts: set[tuple[int, int]] = set()
+    joins = [(child, parents) for child, parents in enumerate(rules.parents) if len(parents) > 1]
+    for columns, dense in blocks(rules) if joins else ():
+        for child, parents in joins:
+            higher = 0
+            for parent in parents:
+                own = 1 << parent - columns.start if parent in columns else 0
+                higher |= dense.ancestors[parent] ^ own
+            shortcuts.update((p, child) for p in parents if p in columns and higher >> p - columns.start & 1)
+    edges = [(parent, child) for parent, children in enumerate(rules.children) for child in children]
+    return _in_order([np.array([edge for edge in edges if edge not in shortcuts], np.int32).reshape(-1, 2)])
+
+
+def sparse_exclusion(rules: Rules) -> Edges:
+    """The exclusive pairs in which neither label excludes a parent of the other."""
+    if not rules.maximal and not any(rules.rivals):
+        return _in_order([])
+    # A label's own mask tests all of its parents but only one parent of the column, so a pair must pass from
+    # both ends.
+    passed, total = [], 0
+    for columns, dense in blocks(rules):
+        with_parent = sum(1 << j for j, v in enumerate(columns) if rules.parents[v])
+        first_parents = rules.dense_columns([(rules.parents[v] or (v,))[0] for v in columns])
+        masks = []
+        for excluded, implied, parents in zip(
+            dense.excluded, first_parents.excluded, rules.parents, strict=True
+        ):
+            if len(parents) == 1 and excluded is dense.excluded[parents[0]]:
+                masks.append(0)
+                continue
+            implied &= with_parent
+            for parent in parents:
+                implied |= dense.excluded[parent]
+            masks.append(excluded ^ implied)  # what is implied is also excluded
+        total += sum(map(int.bit_count, masks))
+        check_edge_count(total // 2, "The sparse form")
+        passed.append(codes(set_bits(masks, columns), directed=False))
+    found = np.sort(np.concatenate([np.zeros(0, np.int64), *passed]))
+    return _decode(found[1:][found[1:] == found[:-1]])
+
+
+def dense_hierarchy(rules: Rules) -> Edges:
+    """An edge from each label to each of its descendants."""
+    edges = _in_order(set_bits(dense.descendants, columns) for columns, dense in blocks(rules))
+    return edges[edges[:, 0] != edges[:, 1]]
+
+
+def dense_exclusion(rules: Rules) -> Edges:
+    """Every pair of labels that are never on together."""
+    both_ways = (set_bits(dense.excluded[: columns.stop], columns) for columns, dense in blocks(rules))
+    return _in_order(edges[edges[:, 0] < edges[:, 1]] for edges in both_ways)
+
+
+def _in_order(parts: Iterable[Edges]) -> Edges:
+    return _decode(np.sort(codes(np.concatenate([np.zeros((0, 2), np.int32), *parts]), directed=True)))
+
+
+def _decode(coded: NDArray[np.int64]) -> Edges:
+    return np.column_stack([coded >> 32, coded & 0xFFFFFFFF]).astype(np.int32)
