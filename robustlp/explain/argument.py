@@ -1,0 +1,173 @@
+"""The steps that lead to a bound: the simplest that can be found, or else those of its own certificate."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from robustlp.check.document import Proof as Document
+from robustlp.check.witness import check_witness
+from robustlp.errors import SolverError, TimeLimit, TooLarge, VerificationError
+from robustlp.explain.groups import essential
+from robustlp.explain.inequality import Inequality, Omitted, Term, assumed, merged, table_term
+from robustlp.explain.sparsest import sparsest
+from robustlp.lp.solution import NoOptimum
+from robustlp.model.events import ANYTHING, Box, Event, intersection
+from robustlp.model.numbers import Number
+from robustlp.model.problem import End, Problem
+from robustlp.model.quantities import Terms
+from robustlp.proof.document import Proof, document
+from robustlp.query.answer import Options
+
+if TYPE_CHECKING:
+    from robustlp.query.bound import Bound
+
+# The search is a courtesy: past this, the bound's own certificate will do.
+SECONDS = 10
+# Of a certificate's cells, this many are grouped and listed. The others are only added up.
+MAX_LISTED = 300
+_NO_LUCK = TooLarge, TimeLimit, SolverError, NoOptimum, VerificationError
+
+
+class Form(Enum):
+    """How the means of the steps give the bound v on P(A | B)."""
+
+    MEAN = auto()  # there is no condition: the mean is v
+    KNOWN_CONDITION = auto()  # P(A and B), over a P(B) that a table gives
+    TWO_PARTS = auto()  # P(A and B), over itself plus P(B and not A)
+    WITH_V = auto()  # P(A and B) − v·P(B), against 0
+
+
+@dataclass(frozen=True, eq=False)
+class Argument:
+    """`condition` is P(B) where the bound is attained, or None if there is no witness to say."""
+
+    form: Form
+    steps: Sequence[Inequality]
+    value: Number
+    condition: Number | None = 1
+    known_condition: Term | None = None
+
+    @property
+    def rates(self) -> list[Term]:
+        """The known probabilities that the bound rests on, each weighted by the bound's derivative in it."""
+        factors = (1 - self.value, -self.value) if self.form is Form.TWO_PARTS else (1,)
+        scaled = [(f, term) for f, step in zip(factors, self.steps, strict=True) for term in step.terms]
+        scaled += [(-self.value, self.known_condition)] if self.known_condition else []
+        rates: dict[Term, Number] = defaultdict(int)
+        for factor, term in scaled:
+            rates[replace(term, weight=0)] += factor * term.weight / (self.condition or 1)
+        return [replace(term, weight=rate) for term, rate in rates.items() if abs(rate) > 1e-12]
+
+
+def argument(bound: Bound) -> Argument:
+    """The first simple argument that reaches the bound's value. The checker has confirmed every step."""
+    with suppress(*_NO_LUCK):
+        for found in _simple(bound) if bound.sharp else ():
+            gap = abs(found.value - bound.value)
+            if gap <= (0 if bound.problem.exact else 2e-7 * abs(bound.value) + 1e-15):
+                return found
+    return _from_certificate(bound.proof)
+
+
+def _simple(bound: Bound) -> Iterator[Argument]:
+    problem, end, options = essential(bound.problem), bound.end, Options(time_limit=SECONDS)
+    event, given, value = problem.event, problem.given, bound.value
+
+    def step(terms: Terms, end: End) -> Inequality:
+        return sparsest(replace(problem, terms=terms, given=ANYTHING), end, options)
+
+    if _is_a_mean(problem):
+        only = step(problem.terms, end)
+        yield Argument(Form.MEAN, [only], only.mean)
+        return
+    if known := _known_condition(problem):
+        only = step(_inside(problem), end)
+        yield Argument(Form.KNOWN_CONDITION, [only], only.mean / known.mean, known.mean, known)
+    elif event is not None and problem.conditional and problem.tables.mass == (1, 1) and 0 < value < 1:
+        part = step(_inside(problem), end)
+        others = intersection([_opposite(problem, event), given])
+        rest = step(((1, others),), "upper" if end == "lower" else "lower")
+        if whole := part.mean + rest.mean:
+            yield Argument(Form.TWO_PARTS, [part, rest], part.mean / whole, whole)
+    only = step(_less_v(problem, value), end)
+    only.verify_as_proof(problem, value)
+    yield Argument(Form.WITH_V, [only], value, _condition(bound.proof) if only.terms else None)
+
+
+def _from_certificate(proof: Proof) -> Argument:
+    """The certificate, with each table's middle multiplier moved into the constant."""
+    condition = None if _is_a_mean(proof.problem) else _condition(proof)
+    replace(proof, witness=None).verify()
+    problem, end, certificate = proof.problem, proof.end, proof.certificate
+    layout, tables = problem.layout, problem.tables
+    weights = np.concatenate([tables.low[:0], *(table.ravel() for table in certificate.multipliers.values())])
+    facts, constant = assumed(problem, certificate.assumptions.ravel())
+    constant += certificate.constant
+    for numbers, _, stack in () if tables.noisy else list(layout.stacks(weights)):
+        ordered = np.sort(stack.reshape(len(numbers), -1), axis=1)
+        below, above = ordered[:, (ordered.shape[1] - 1) // 2], ordered[:, ordered.shape[1] // 2]
+        middles = np.where((below < 0) & (above > 0), below * 0, np.where(above <= 0, above, below))
+        weights[layout.positions(numbers)] -= np.repeat(middles, ordered.shape[1])
+        constant += middles.sum()
+
+    sizes = abs(weights.astype(float)) * (tables.high > 0)
+    used = np.flatnonzero(sizes > (0 if problem.exact else 1e-15 * sizes.max(initial=0)))
+    used = used[np.argsort(-sizes[used], kind="stable")]
+    listed, rest = np.sort(used[:MAX_LISTED]), used[MAX_LISTED:]
+    terms = []
+    for cell in listed:
+        t, values = layout.locate(cell)
+        box = Box.of({variable: (k,) for variable, k in zip(layout.scopes[t], values, strict=True)})
+        terms.append(table_term(problem, end, weights[cell], t, box))
+    worst = np.where((weights[rest] > 0) == (end == "lower"), tables.low[rest], tables.high[rest])
+    plain = _is_a_mean(problem)
+    only = Inequality(
+        replace(problem, terms=problem.terms if plain else _less_v(problem, proof.value), given=ANYTHING),
+        end,
+        merged(problem, [*terms, *facts]),
+        constant + proof.value * plain,
+        Omitted(len(rest), (weights[rest] * worst).sum()),
+        everywhere=bool(tables.high.all()),
+    )
+    return Argument(Form.MEAN if plain else Form.WITH_V, [only], proof.value, 1 if plain else condition)
+
+
+def _is_a_mean(problem: Problem) -> bool:
+    return not problem.conditional and problem.tables.mass == (1, 1)
+
+
+def _inside(problem: Problem) -> Terms:
+    return tuple((weight, intersection([event, problem.given])) for weight, event in problem.terms)
+
+
+def _less_v(problem: Problem, value: Number) -> Terms:
+    return (*_inside(problem), (-value, problem.given))
+
+
+def _opposite(problem: Problem, event: Event) -> Event:
+    if isinstance(event, Box) and len(event.allowed) == 1:
+        [(variable, values)] = event.allowed.items()
+        return Box.of({variable: tuple(k for k in range(problem.space.sizes[variable]) if k not in values)})
+    return ~event
+
+
+def _known_condition(problem: Problem) -> Term | None:
+    for t, scope in enumerate(() if problem.tables.noisy else problem.layout.scopes):
+        if {*problem.given.variables} <= {*scope}:
+            return table_term(problem, "lower", 1, t, problem.given)
+    return None
+
+
+def _condition(proof: Proof) -> Number | None:
+    """P(B) under the witness."""
+    if proof.witness is None:
+        return None
+    read = Document(document([proof]), proof.problem.exact)
+    return check_witness(read, read.claims[0])
