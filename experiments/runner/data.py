@@ -85,7 +85,7 @@ def load_images(source: str) -> Images:
 
 
 def _read_folder(folder: Path) -> tuple[np.ndarray, np.ndarray]:
-    """Every file of images with its file of labels, pooled. A file beside its own gzipped copy counts once."""
+    """Every file of images with its labels, pooled. A file beside its own gzipped copy counts once."""
     if not folder.is_dir():
         raise InvalidInput(f"--data takes digits, mnist or a folder of IDX files, not {folder}.")
     files = {
@@ -112,7 +112,7 @@ def _read_folder(folder: Path) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _read_idx(path: Path, axes: int) -> np.ndarray:
-    """Two zero bytes, 8 for "unsigned bytes", the number of axes, a big-endian length for each, the values."""
+    """Two zeros, 8 for unsigned bytes, the number of axes, a big-endian length for each, the values."""
     content, start = path.read_bytes(), 4 + 4 * axes
     try:
         content = gzip.decompress(content) if path.suffix.lower() == ".gz" else content
