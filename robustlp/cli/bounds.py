@@ -23,7 +23,7 @@ def _option(flags: str, metavar: str | None, help: str) -> Any:
 
 def bounds(
     files: Annotated[
-        Texts, typer.Argument(metavar="[FILE]...", help="Tables as CSV, TSV or xlsx.", show_default=False)
+        Texts, typer.Argument(metavar="FILE", help="Tables as CSV, TSV or xlsx.", show_default=False)
     ] = None,
     event: Annotated[Texts, _option("--event", "EVENT", "What to bound, such as income=high.")] = None,
     given: Annotated[Texts, _option("--given", "EVENT", "The condition.")] = None,
@@ -81,7 +81,7 @@ def bounds(
     proof: shell.Proof = None,
     as_json: shell.Json = False,
 ) -> None:
-    """The lowest and the highest probability of an event that the tables allow.
+    """Bound the probability of an event, given some tables.
 
     \b
     robustlp bounds xy.csv xz.csv --event income=high --given labour=4

@@ -35,16 +35,16 @@ TimeLimit = Annotated[
 ]
 
 # The library's messages name Python's keywords; on the command line they name these flags.
-_KEYWORDS = (
-    "weights|ignore|columns|values|given|method|solver|exact|outer|time_limit|tolerance|total|confidence"
-    "|sample_size|separate_samples"
-)
-_FLAGS = {"weights": "weight", "Marginals.from_data": "data"}
+# Each form is narrow, so as to leave alone a cell of the user's such as `method=2`.
 _KEYWORD = re.compile(
-    rf"""(?<![\w'"-])(?:({_KEYWORDS})=(?:True\b|["']([^"']*)["']|([0-9][-+.\w]*)|(?!\w))"""
-    r"|(sample_size|time_limit|separate_samples|Marginals\.from_data)\b"
+    r"""(?<![\w'"-])(?:(separate_samples|exact|outer)=True\b"""
+    r"""|(method|solver|total)=["']([^"']*)["']"""
+    r"|(tolerance|time_limit|sample_size)=([0-9][-+.\w]*)"
+    r"|(weights|ignore|columns|values|given|method|solver|tolerance|total|confidence)=(?![^\s.,;)])"
+    r"|(sample_size|time_limit|separate_samples|Marginals\.from_data)\b=?"
     r"|(?:rl|robustlp)\.(reconcile)\b(?:\(\w*\))?)"
 )
+_FLAGS = {"weights": "weight", "Marginals.from_data": "data"}
 
 
 def new_app(summary: str) -> typer.Typer:
@@ -87,8 +87,8 @@ def with_flags(message: str) -> str:
     """`separate_samples=True` becomes `--separate-samples`, and `method="x"` becomes `--method x`."""
 
     def flag(found: re.Match[str]) -> str:
-        keyword, argument = found[1] or found[4] or found[5], found[2] or found[3]
-        return f"--{_FLAGS.get(keyword, keyword).replace('_', '-')}" + (f" {argument}" if argument else "")
+        keyword, *argument = filter(None, found.groups())
+        return " ".join(["--" + _FLAGS.get(keyword, keyword).replace("_", "-"), *argument])
 
     return _KEYWORD.sub(flag, message)
 
