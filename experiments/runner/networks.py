@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from copy import deepcopy
 from itertools import pairwise
 
+from experiments.runner.data import Part
 from robustlp._extras import require
 
 require("torch", "This experiment")
@@ -18,6 +19,17 @@ def perceptron(*widths: int, seed: int) -> nn.Sequential:
     torch.manual_seed(seed)
     layers = [layer for pair in pairwise(widths) for layer in (nn.Linear(*pair), nn.ReLU())]
     return nn.Sequential(*layers[:-1])
+
+
+def binary_layer_network(pixels: int, classes: int, seed: int) -> nn.Sequential:
+    """A body of 128 ReLUs and 32 sigmoids, whose outputs serve as binary variables, and a linear head."""
+    return nn.Sequential(perceptron(pixels, 128, 32, seed=seed).append(nn.Sigmoid()), nn.Linear(32, classes))
+
+
+def accuracy(network: nn.Module, part: Part) -> float:
+    """In percent."""
+    with torch.no_grad():
+        return 100 * float((network(torch.from_numpy(part.x)).argmax(dim=1).numpy() == part.y).mean())
 
 
 def batches(rows: int, size: int, seed: int) -> Iterator[Tensor]:

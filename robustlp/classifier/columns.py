@@ -137,7 +137,7 @@ def _column(X: Table, j: int) -> Any:
 
 
 def _columns(X: Table) -> Iterator[Any]:
-    """Those of an array are copied a few at a time, since reading one alone wastes most of each cache line."""
+    """Those of an array are copied a few at a time: reading one alone wastes most of each cache line."""
     for j in range(0, X.shape[1], 16):
         if isinstance(X, np.ndarray):
             yield from X[:, j : j + 16].copy().T.copy()
