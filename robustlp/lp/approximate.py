@@ -7,6 +7,7 @@ import numpy as np
 from robustlp.lp.backends import Backend, Region
 from robustlp.lp.check import DIGITS, Residuals, finite, tidied
 from robustlp.lp.deadline import Deadline
+from robustlp.lp.exact.ratios import defeats_floats
 from robustlp.lp.form import Form, Outcome, Pair
 from robustlp.lp.numbers import floats
 from robustlp.lp.refinement import refined
@@ -17,7 +18,7 @@ class Approximation:
     """Solves for one cost after another, each from where the last ended."""
 
     def __init__(self, form: Form, backend: Backend, deadline: Deadline) -> None:
-        self.backend, self.deadline = backend, deadline
+        self.form, self.backend, self.deadline = form, backend, deadline
         self.rhs = floats(form.rhs)
         self.scaling = Scaling.of(form)
         self.scaled = scaled = self.scaling.apply(form)
@@ -33,18 +34,22 @@ class Approximation:
 
     def guess(self, cost: np.ndarray) -> Pair | None:
         """The solver's own claim, still scaled."""
+        if defeats_floats(replace(self.form, cost=cost)):
+            return None
         pair = self.model.minimize(self.scaling.cost(cost)[0], self.deadline)
         return pair if finite(pair) else None
 
     def certified(self, cost: np.ndarray, guess: Pair) -> tuple[Outcome, float] | None:
-        """The guess, refined if need be, and its value; provided that it passes our check and floats can tell."""
+        """The guess, refined if need be, and its value; or None if floats cannot settle it."""
         scaled_cost, unit = self.scaling.cost(cost)
-        answer = tidied(replace(self.scaled, cost=scaled_cost), guess)
-        answer = refined(answer, self.model, self.backend, self.deadline)
+        first = tidied(replace(self.scaled, cost=scaled_cost), guess)
+        answer = refined(first, self.model, self.backend, self.deadline)
         if not (answer.optimal and self._clear(answer, floats(cost), unit)):
             return None
         outcome = Outcome("optimal", answer.x * self.scaling.columns, answer.y * self.scaling.rows * unit)
-        return outcome, answer.value * unit if abs(answer.value) > answer.uncertainty else 0.0
+        # Refinement lets the rows give a little, which this takes back out of the value.
+        value = answer.value if answer is first else answer.value + float(answer.y @ answer.slack)
+        return outcome, value * unit if abs(answer.value) > answer.uncertainty else 0.0
 
     def _clear(self, answer: Residuals, cost: np.ndarray, unit: float) -> bool:
         """Whether rounding leaves the value its digits, or it is 0 to far below the smallest of the data."""

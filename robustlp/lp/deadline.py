@@ -3,7 +3,7 @@
 import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from numbers import Real
 from typing import TypeVar
 
@@ -43,13 +43,12 @@ class Deadline:
             except BaseException as error:
                 future.set_exception(error)
 
-        worker = threading.Thread(target=task, daemon=True)
-        worker.start()
+        threading.Thread(target=task, daemon=True).start()
         try:
             while not future.done():
-                worker.join(min(self.remaining(), 0.1))
+                wait([future], min(self.remaining(), 0.1))
         except BaseException:
             stop()
-            worker.join(0.5)
+            wait([future], 0.5)
             raise
         return future.result()

@@ -70,7 +70,15 @@ class Expression:
         return Affine(terms, constant)
 
     def __truediv__(self, other: Any) -> "Expression":
-        return self * each(lambda value: 1 / Fraction(value), rationals(np.atleast_1d(coefficients(other))))
+        divisor = expression(other)
+        if divisor.terms:
+            raise InvalidInput("Dividing by an expression is not linear.")
+        if not divisor.constant.all():
+            raise InvalidInput("Cannot divide an expression by 0.")
+        return self * each(lambda value: 1 / Fraction(value), rationals(divisor.constant))
+
+    def __rtruediv__(self, other: Any) -> "Expression":
+        return expression(other) / self
 
     def __add__(self, other: Any) -> "Expression":
         left, right = _aligned(self, other)
@@ -79,7 +87,7 @@ class Expression:
         return Affine(left.terms + right.terms, left.constant if left.constant.any() else right.constant)
 
     def __neg__(self) -> "Expression":
-        return Affine(tuple((v, matrix.holding(-matrix.data)) for v, matrix in self.terms), -self.constant)
+        return Affine(_negated(self.terms), -self.constant)
 
     def __sub__(self, other: Any) -> "Expression":
         return self + -expression(other)
@@ -99,9 +107,15 @@ class Expression:
     def __ge__(self, other: Any) -> "Constraint":
         return self._compare(AT_LEAST, other)
 
+    def __lt__(self, other: Any) -> Any:
+        raise InvalidInput("A linear program compares with ==, <= or >= only.")
+
+    __gt__ = __ne__ = __lt__
+
     def _compare(self, sense: int, other: Any) -> "Constraint":
-        difference = other - self if isinstance(other, Expression) else -self + other
-        return Constraint((-difference).terms, sense, difference.constant)
+        left, right = _aligned(self, other)
+        rhs = combine(np.subtract, right.constant, left.constant) if left.constant.any() else right.constant
+        return Constraint(left.terms + _negated(right.terms), sense, rhs)
 
     def __repr__(self) -> str:
         names = ", ".join(dict.fromkeys(variable.name for variable, _ in self.terms))
@@ -118,6 +132,10 @@ class Affine(Expression):
 
 class Variable(Expression):
     """A named block of unknowns, free unless `nonneg` or `nonpos`. `labels` name its entries for display."""
+
+    name: str
+    sign: int
+    labels: Labels
 
     def __init__(
         self, name: str, size: int = 1, *, nonneg: bool = False, nonpos: bool = False, labels: Labels = None
@@ -181,6 +199,10 @@ def label_texts(block: Variable | Constraint) -> list[str] | None:
     """The display names of a block's entries, if it has any."""
     labels = _fitting(block.labels(), block.size) if callable(block.labels) else block.labels
     return None if labels is None or callable(labels) else [str(label) for label in labels]
+
+
+def _negated(terms: Terms) -> Terms:
+    return tuple((variable, matrix.holding(-matrix.data)) for variable, matrix in terms)
 
 
 def _aligned(left: Expression, other: Any) -> tuple[Expression, Expression]:

@@ -5,6 +5,7 @@ infeasible, and its dual unbounded.
 """
 
 from dataclasses import replace
+from fractions import Fraction
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from robustlp.lp.check import DIGITS, ROUNDING, Residuals
 from robustlp.lp.deadline import Deadline
 from robustlp.lp.exact.solver import ExactSolver
 from robustlp.lp.form import Form, Outcome
-from robustlp.lp.numbers import floats, rationals, rounding
+from robustlp.lp.numbers import floats, rational_dot, rationals, rounding
 from robustlp.lp.sparse import Sparse
 
 SLACK = 2 * ROUNDING
@@ -54,11 +55,14 @@ def _owed_to_rounding(form: Form, found: Outcome, deadline: Deadline) -> bool:
     """Whether the only feasible points are so far out that they live on the slack, and shrink as it grows."""
     if np.abs(floats(found.x)).max(initial=0) * DIGITS <= np.abs(floats(form.rhs)).max(initial=0):
         return False
-    sizes = []
-    for slack in (SLACK, 256 * SLACK):
+
+    def least_size(slack: float) -> Fraction:
         loose, _ = _loosened(replace(form, cost=form.signs.astype(float)), slack)
-        sizes.append(ExactSolver(loose, deadline).solve(loose.cost).x @ form.signs.astype(object))
-    return bool(sizes[0] > 16 * sizes[1])
+        return rational_dot(loose.cost, ExactSolver(loose, deadline).solve(loose.cost).x)
+
+    limit = 16 * least_size(256 * SLACK)
+    near = found.status == "optimal" and rational_dot(form.signs.astype(float), found.x) <= limit
+    return not near and least_size(SLACK) > limit
 
 
 def _loosened(form: Form, slack: float) -> tuple[Form, np.ndarray]:

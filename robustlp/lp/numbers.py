@@ -82,9 +82,15 @@ def floats(array: np.ndarray) -> np.ndarray:
 
 
 def rounding(array: np.ndarray) -> np.ndarray:
-    """The size of each float that may have been rounded, and 0 for whole numbers and Fractions."""
+    """The size of each number that may have been rounded, and 0 for the others.
+
+    A float that has met Fractions has become one, and is known by being a float's long decimal.
+    """
     if array.dtype == object:
-        return np.zeros(len(array))
+        near = floats(array)
+        long = each(lambda value: value.denominator > MANY_DIGITS, array).astype(bool)
+        long[long] = rationals(near[long]) == array[long]
+        return np.abs(near) * long
     return np.where((array == np.rint(array)) & (np.abs(array) < LARGEST_WHOLE_FLOAT), 0, np.abs(array))
 
 

@@ -152,13 +152,13 @@ class Program:
         return SideBySide(self, solution, rows)
 
     def to_latex(self, rows: int | None = ROWS, document: bool = False) -> str:
-        """An `align*` environment of amsmath, or a whole `document`. A block shows `rows` rows, or all for None."""
+        """An `align*` environment, or a whole `document`. A block shows `rows` rows, or all for None."""
         from robustlp.lp.display import latex, outline
 
         return latex.typeset(outline.alone(self, rows), document)
 
     def to_cvxpy(self) -> Any:
-        """A `cvxpy.Problem` in floats, with variables of the same names and the blocks that have rows, in order."""
+        """A `cvxpy.Problem` in floats, with the same names of variables and order of non-empty blocks."""
         from robustlp.lp.export.to_cvxpy import to_cvxpy
 
         return to_cvxpy(self)
@@ -181,7 +181,8 @@ class Program:
 
     def __repr__(self) -> str:
         rows, columns = self.shape
-        return f"<Program{self.name and ' ' + repr(self.name)}: {self.sense}, {rows:,} rows, {columns:,} columns>"
+        title = f"Program {self.name!r}" if self.name else "Program"
+        return f"<{title}: {self.sense}, {rows:,} rows, {columns:,} columns>"
 
     def _named(self, outcome: Outcome, value: Any, offset: np.ndarray, exact: bool) -> Solution:
         title = self.name or "The program"

@@ -18,7 +18,7 @@ ROUNDS = 6
 
 
 class Correction:
-    """The program for a step in the levels, loaded into a solver. Steps and prices far beyond its units are cut.
+    """The program for a step in the levels, in a solver. Steps and prices beyond the solver's reach are cut.
 
     Redundant rows disagree by their rounding, which would be infeasible once magnified, and redundant columns
     likewise unbounded. So each level may pass its bounds by `give`, and each unit of movement costs `drag`.
@@ -42,28 +42,29 @@ class Correction:
         step = power_of_two(level_sizes[wrong_level].max(initial=0))
         self.units = step, power_of_two(price_sizes[wrong_price].max(initial=0))
 
-        # A free level with drag rises in its own column, and falls in a negated copy.
+        # Signed copies of columns: for a free level to fall in, and for a bounded one to pass a bound in.
+        give, drag = give + 0 * levels, drag + 0 * levels
         split = rise & fall & (drag > 0)
-        self.copied = copied = np.flatnonzero(split)
-        copies, slacks = form.matrix.T.take(copied).T, Sparse.selecting(np.arange(height), height)
-        blocks = [
-            (0, 0, form.matrix),
-            (0, self.width, slacks),
-            (0, len(levels), copies.holding(-copies.data)),
-        ]
-        lower = np.where(
-            fall, np.where(split, 0, -np.inf), np.maximum((-levels - give) / step, -backend.reach)
-        )
-        upper = np.where(rise, np.inf, np.minimum((give - levels) / step, backend.reach))
-        cost = np.r_[prices + np.where(rise, drag, -drag * fall), (drag - prices)[copied]]
+        groups = [np.flatnonzero(group) for group in (split, ~fall & (give > 0), ~rise & (give > 0))]
+        self.copied = np.concatenate(groups)
+        self.signs = np.repeat([-1.0, -1.0, 1.0], list(map(len, groups)))
+        slacks = Sparse.selecting(np.arange(height), height)
+        own = Sparse.assemble([(0, 0, form.matrix), (0, self.width, slacks)], (height, len(levels)))
+        copies = own.T.take(self.copied).T
+        blocks = [(0, 0, own), (0, len(levels), copies.holding(copies.data * self.signs[copies.columns]))]
+        room = np.clip(-levels / step, -backend.reach, backend.reach)
+        cost = np.r_[prices + np.where(rise, drag, -drag * fall), ((drag - prices) * split)[self.copied]]
         self.cost = np.clip(cost / self.units[1], -backend.reach, backend.reach)
         self.model = backend.load(
             Region(
                 Sparse.assemble(blocks, (height, len(cost))),
                 np.zeros(height),
                 np.zeros(height),
-                np.r_[lower, np.zeros(len(copied))],
-                np.r_[upper, np.full(len(copied), np.inf)],
+                np.r_[np.where(fall, np.where(split, 0, -np.inf), room), 0 * self.signs],
+                np.r_[
+                    np.where(rise, np.inf, room),
+                    np.where(split, np.inf, np.minimum(give / step, backend.reach))[self.copied],
+                ],
             )
         )
         self.height = height
@@ -75,17 +76,19 @@ class Correction:
         pair = self.model.minimize(self.cost, deadline)
         if not finite(pair):
             return None
-        x, _, falls = np.split(pair[0], [self.width, self.width + self.height])
-        return (x - np.bincount(self.copied, falls, self.width)) * self.units[0], pair[1] * self.units[1]
+        own, copies = np.split(pair[0], [self.width + self.height])
+        moves = own + np.bincount(self.copied, copies * self.signs, len(own))
+        return moves[: self.width] * self.units[0], pair[1] * self.units[1]
 
     def basis(self) -> np.ndarray | None:
         """Which levels are basic. A row stands for its slack column, and a copy for its original."""
         basis = self.model.basis()
         if basis is None:
             return None
-        x, slacks, copies, rows = np.split(basis, np.cumsum([self.width, self.height, len(self.copied)]))
-        x[self.copied] |= copies
-        return np.r_[x, slacks | rows]
+        own, copies, rows = np.split(basis, np.cumsum([self.width + self.height, len(self.copied)]))
+        own[self.copied[copies]] = True
+        own[self.width :] |= rows
+        return own
 
 
 def refined(answer: Residuals, model: Model, backend: Backend, deadline: Deadline) -> Residuals:

@@ -16,7 +16,7 @@ def power_of_two(size: float) -> float:
 
 
 class Scaling(NamedTuple):
-    """The scaled matrix is `rows * matrix * columns`, and the original x is `columns` times the scaled one."""
+    """The scaled matrix is `rows * matrix * columns`, and x is `columns` times the scaled x."""
 
     rows: np.ndarray
     columns: np.ndarray

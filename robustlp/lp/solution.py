@@ -37,8 +37,8 @@ class NoOptimum(RobustLPError):
 class Infeasible(NoOptimum):
     """No point meets the constraints.
 
-    `ray` holds Farkas multipliers y by constraint: y ≥ 0 on rows with ≥ and y ≤ 0 on rows with ≤. Then y·b > 0,
-    although y·A is ≤ 0 on the non-negative columns and 0 on the free ones.
+    `ray` holds Farkas multipliers y by constraint: y ≥ 0 on rows with ≥ and y ≤ 0 on rows with ≤. Then
+    y·b > 0, although y·A is ≤ 0 on the non-negative columns and 0 on the free ones.
     """
 
 

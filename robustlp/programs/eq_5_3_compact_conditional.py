@@ -8,7 +8,7 @@ from robustlp.programs.indexing.hidden import Split
 def compact_conditional(problem: Problem, as_printed: bool = False) -> Program:
     """The event and the condition together fix every variable.
 
-    The paper prints it without the rows "mixed edges", which its derivation has. Its value can then be too low.
+    The paper prints it without the rows "mixed edges" of its derivation. Its value can then be too low.
     """
     split = Split(problem)
     x, mu, whole, hidden, h = split.x, split.mu, split.whole, split.hidden, split.hidden_variables

@@ -23,5 +23,5 @@ def max_flow(problem: Problem) -> Program:
 
 
 def min_cut(problem: Problem) -> Program:
-    """At a vertex, "capacity" is 1 on the arcs of a cut, and "conservation" on the nodes of the source's side."""
+    """At a vertex, "capacity" is 1 on the arcs of a cut, and "conservation" tells its two sides apart."""
     return max_flow(problem).dual(name="Min cut")

@@ -1,5 +1,7 @@
 """GLOP, the simplex solver of OR-Tools."""
 
+from typing import Any
+
 import numpy as np
 from ortools.linear_solver.python import model_builder_helper as builder
 
@@ -8,8 +10,8 @@ from robustlp.lp.deadline import Deadline
 from robustlp.lp.form import Pair
 
 PARAMETERS = (
-    "primal_feasibility_tolerance: 1e-12 dual_feasibility_tolerance: 1e-12 preprocessor_zero_tolerance: 1e-14 "
-    "change_status_to_imprecise: false"
+    "primal_feasibility_tolerance: 1e-12 dual_feasibility_tolerance: 1e-12 "
+    "preprocessor_zero_tolerance: 1e-14 change_status_to_imprecise: false"
 )
 
 
@@ -18,7 +20,9 @@ class Model(backends.Model):
         self.region, self.matrix = region, region.matrix.to_scipy()
 
     def minimize(self, cost: np.ndarray, deadline: Deadline) -> Pair | None:
-        region, model, solver = self.region, builder.ModelBuilderHelper(), builder.ModelSolverHelper("glop")
+        model: Any = builder.ModelBuilderHelper()  # its stubs misstate the types of arrays
+        solver: Any = builder.ModelSolverHelper("glop")
+        region = self.region
         model.fill_model_from_sparse_data(
             region.lower, region.upper, cost, region.row_lower, region.row_upper, self.matrix
         )

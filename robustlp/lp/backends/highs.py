@@ -1,5 +1,6 @@
 """HiGHS, through highspy."""
 
+from functools import partial
 from typing import Any
 
 import highspy
@@ -13,13 +14,15 @@ from robustlp.lp.form import Pair
 SMALLEST_ENTRY = 1e-12
 OPTIONS = {
     "output_flag": False,
-    "primal_feasibility_tolerance": 1e-10,
-    "dual_feasibility_tolerance": 1e-10,
     "small_matrix_value": SMALLEST_ENTRY,
     "large_matrix_value": np.inf,
     "simplex_dual_edge_weight_strategy": 1,  # Devex: up to twice as fast as steepest edge on trees
 }
+# Masses near one tolerance can make a feasible program "infeasible"; the other is then far from them.
+TOLERANCES = (1e-10, 1e-7)
 PRESOLVE_ENTRIES = 2_000
+# The interior-point solver wins on long chains of capacities. On lifted junction trees it is far slower.
+INTERIOR_CAPACITIES = 50_000
 STATUSES = np.array(
     [getattr(highspy.HighsBasisStatus, name) for name in ("kLower", "kUpper", "kZero", "kBasic")]
 )
@@ -33,6 +36,7 @@ class Model(backends.Model):
         matrix = region.matrix.only(np.abs(region.matrix.data) > SMALLEST_ENTRY)
         starts, columns, data = matrix.by_row
         self.entries = len(data)
+        self.interior = int(np.count_nonzero(np.diff(starts) == 1)) > INTERIOR_CAPACITIES
         self._set(**OPTIONS, presolve="on" if self.entries > PRESOLVE_ENTRIES else "off")
         height, width = matrix.shape
         status = self.highs.passModel(
@@ -55,29 +59,30 @@ class Model(backends.Model):
             self.highs.setOptionValue(option, value)
 
     def minimize(self, cost: np.ndarray, deadline: Deadline) -> Pair | None:
-        highs, stopped = self.highs, []
+        highs = self.highs
+        stopped: list[bool] = []
         highs.changeColsCost(len(cost), np.arange(len(cost), dtype=np.int32), cost)
-        self._set(time_limit=highs.getRunTime() + deadline.remaining())
         if self.entries >= QUICK_ENTRIES:
-            highs.setCallback(_poll, stopped)
+            highs.setCallback(partial(_poll, stopped), None)  # HiGHS would not keep its user data alive
             highs.startCallback(highspy.cb.HighsCallbackType.kCallbackSimplexInterrupt)
             highs.startCallback(highspy.cb.HighsCallbackType.kCallbackIpmInterrupt)
-        deadline.run(highs.run, lambda: stopped.append(True), self.entries)
-        if highs.getModelStatus() != highspy.HighsModelStatus.kOptimal:
-            return None
-        solution = highs.getSolution()
-        return np.array(solution.col_value), np.array(solution.row_dual)
+        for tolerance in TOLERANCES:
+            self._set(primal_feasibility_tolerance=tolerance, dual_feasibility_tolerance=tolerance)
+            self._set(time_limit=highs.getRunTime() + deadline.remaining())
+            self._set(solver="ipx" if self.interior else "simplex")
+            self.interior = False  # from now on there is a basis to start from
+            deadline.run(highs.run, lambda: stopped.append(True), self.entries)
+            if highs.getModelStatus() == highspy.HighsModelStatus.kOptimal:
+                solution = highs.getSolution()
+                return np.array(solution.col_value), np.array(solution.row_dual)
+        return None
 
     def basis(self) -> np.ndarray | None:
-        if not (self.entries and self.highs.getInfo().basis_validity):
+        basis = self.highs.getBasis()  # getBasicVariables would crash after the interior-point solver
+        if not basis.valid:
             return None
-        status, basic = self.highs.getBasicVariables()
-        height, width = self.region.matrix.shape
-        basis = np.zeros(width + height, bool)
-        if status != highspy.HighsStatus.kOk:
-            return None
-        basis[np.where(basic >= 0, basic, width - 1 - basic)] = True
-        return basis
+        statuses = np.fromiter(map(int, basis.col_status + basis.row_status), int)
+        return statuses == int(highspy.HighsBasisStatus.kBasic)
 
     def start_from(self, basis: np.ndarray) -> None:
         lower = np.abs(np.r_[self.region.lower, self.region.row_lower])
@@ -86,6 +91,7 @@ class Model(backends.Model):
         start, width = highspy.HighsBasis(), len(self.region.lower)
         start.col_status, start.row_status = statuses[:width].tolist(), statuses[width:].tolist()
         self.highs.setBasis(start)
+        self.interior = False
 
     def start_at(self, x: np.ndarray) -> None:
         """Takes a point to make the first basis from."""
@@ -94,7 +100,7 @@ class Model(backends.Model):
         self.highs.setSolution(start)
 
 
-def _poll(_kind: Any, _message: Any, _progress: Any, reply: Any, stopped: list[bool]) -> None:
+def _poll(stopped: list[bool], _kind: Any, _message: Any, _progress: Any, reply: Any, _data: Any) -> None:
     if stopped:
         reply.user_interrupt = True
 

@@ -41,7 +41,7 @@ def number(value: Any) -> str:
 
 
 class Writer:
-    """Writes out the rows of one program. Of each block it shows `limit` rows, and of each row as many terms."""
+    """Writes out one program: `limit` rows of each block, and half as many terms of each row."""
 
     def __init__(self, program: Program, limit: int | None) -> None:
         if limit is not None and not (isinstance(limit, Integral) and limit > 0):

@@ -22,9 +22,8 @@ class Elimination:
         self.steps: list[tuple[int, int, Any, dict[int, Any], list[tuple[int, Any]]]] = []
         self.core: tuple[list[int], list[int], fmpq_mat] | None = None
         self._eliminate(matrix, deadline)
-        core_rows, core_columns = self.core[:2] if self.core else ([], [])
-        self.rows = [step[0] for step in self.steps] + core_rows
-        self.columns = [step[1] for step in self.steps] + core_columns
+        self.rows = [step[0] for step in self.steps] + (self.core[0] if self.core else [])
+        self.columns = [step[1] for step in self.steps] + (self.core[1] if self.core else [])
 
     def _eliminate(self, matrix: Sparse, deadline: Deadline) -> None:
         rows: list[dict[int, Any]] = [{} for _ in range(matrix.shape[0])]

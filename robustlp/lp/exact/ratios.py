@@ -1,6 +1,6 @@
 """Forms that are a ratio in disguise, with data of very different sizes in one column.
 
-Such a form is a cone cut by one equation, as Charnes–Cooper's is. No scaling suits a float solver then. Fixing
+Such a form is a cone cut by one equation, as Charnes–Cooper's is, and no scaling suits a float solver. Fixing
 that column's variable at 1 moves its data to the right-hand side, where refinement copes with any sizes, and
 Dinkelbach's iteration finds the least ratio of the cost to that equation's left side.
 """
@@ -14,7 +14,8 @@ import numpy as np
 from robustlp.lp.form import Form, Outcome
 from robustlp.lp.numbers import floats, rational_dot, rationals, unit_vector
 
-WIDE = 2.0**16
+WIDE = 2.0**16  # from this ratio between a column's entries, the iteration is the surer way
+HOPELESS = 2.0**26  # and from this one, a float solver may take very long only to fail
 
 # Prepares a form, and gives the function from a cost to its exact outcome.
 Solver = Callable[[Form], Callable[[np.ndarray], Outcome]]
@@ -33,7 +34,11 @@ def by_ratios(form: Form, solver: Solver) -> Outcome | None:
     return None
 
 
-def _disguise(form: Form) -> tuple[int, int] | None:
+def defeats_floats(form: Form) -> bool:
+    return min(form.matrix.shape) > 50 and bool(_disguise(form, HOPELESS) or _disguise(form.dual(), HOPELESS))
+
+
+def _disguise(form: Form, wide: float = WIDE) -> tuple[int, int] | None:
     """The one row with a right-hand side, and the non-negative column whose entries are furthest apart."""
     rows = np.flatnonzero(form.rhs)
     if len(rows) != 1 or form.senses[rows[0]] or not len(form.signs):
@@ -43,7 +48,7 @@ def _disguise(form: Form) -> tuple[int, int] | None:
     np.maximum.at(largest, columns, sizes)
     np.minimum.at(smallest, columns, sizes)
     spread = np.where(form.signs > 0, largest / smallest, 0)
-    return (int(rows[0]), int(spread.argmax())) if spread.max() > WIDE else None
+    return (int(rows[0]), int(spread.argmax())) if spread.max() > wide else None
 
 
 def _dinkelbach(form: Form, row: int, column: int, solver: Solver) -> Outcome | None:

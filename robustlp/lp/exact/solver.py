@@ -52,15 +52,18 @@ class ExactSolver:
             given = replace(self.given, cost=cost)
             if found := by_ratios(given, lambda part: ExactSolver(part, self.deadline).solve):
                 return _in_fractions(_verified(form, Outcome(found.status, *map(_to_flint, found[1:]))))
-            vertex = self._refined(vertex, cost) if promising or not may_fail else vertex
+            if promising:
+                vertex = self._refined(vertex, cost)
             if may_fail and not vertex.optimal and (ray := _ray(given, self.deadline)):
                 return ray
+            if not promising:
+                vertex = self._refined(vertex, cost)
         return _in_fractions(vertex.outcome() if vertex.optimal else _verified(form, simplex(vertex)))
 
     def _refined(self, vertex: Vertex, cost: np.ndarray) -> Vertex:
         """Lets HiGHS pivot on the vertex's errors, magnified, for as long as that leads somewhere new."""
         units, cost_unit = self.guide.scaling.levels, self.guide.scaling.cost(cost)[1]
-        seen = set()
+        seen: set[bytes] = set()
         while not vertex.optimal and vertex.basic.tobytes() not in seen and len(seen) < ROUNDS:
             seen.add(vertex.basic.tobytes())
             levels, prices = floats(vertex.levels) / units, floats(vertex.prices) * units / cost_unit

@@ -1,4 +1,4 @@
-"""MPS and LP files, with every digit of every float. HiGHS's own writer would round, and drop small entries."""
+"""MPS and LP files, with every digit of every float. HiGHS would drop small entries before writing."""
 
 import json
 import os
@@ -73,7 +73,7 @@ class _Listing:
             f" rhs {row} {value!r}" for row, value in zip(self.rows, form.rhs.tolist(), strict=True) if value
         )
         yield "BOUNDS"
-        for j in np.flatnonzero(form.signs <= 0):
+        for j in np.flatnonzero(form.signs <= 0).tolist():
             column = f"bounds {self.columns[j]}"
             yield from (f" MI {column}", f" UP {column} 0") if form.signs[j] else (f" FR {column}",)
         yield "ENDATA"
@@ -91,6 +91,6 @@ class _Listing:
             yield from (f" {row}:", *(terms or [f"  0 {column}" for column in self.columns[:1]]))
             yield f"  {['=', '>=', '<='][form.senses[i]]} {float(form.rhs[i]) + 0.0!r}"
         yield "bounds"
-        for j in np.flatnonzero(form.signs <= 0):
+        for j in np.flatnonzero(form.signs <= 0).tolist():
             yield f" -inf <= {self.columns[j]} <= 0" if form.signs[j] else f" {self.columns[j]} free"
         yield "end"

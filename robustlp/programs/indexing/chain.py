@@ -11,7 +11,7 @@ from robustlp.programs.indexing.hypotheses import box, exact_tables, uncondition
 
 
 class Network:
-    """`heads @ flow` is what enters each node and `tails @ flow` what leaves it; `first` and `last` likewise."""
+    """`heads @ flow` enters each node and `tails @ flow` leaves it; so do `first @ source`, `last @ sink`."""
 
     def __init__(self, problem: Problem) -> None:
         mu, graph = exact_tables(problem), Graph(problem.layout)
@@ -41,9 +41,7 @@ def _places(forest: Forest) -> np.ndarray:
         i = int(forest.degree.argmax())
         raise NotApplicable(f"Max-flow needs a chain, but {names[i]!r} has {forest.degree[i]} neighbours.")
     if len(forest) < 2 or len(forest.roots) > 1:
-        raise NotApplicable(
-            "Max-flow needs one chain of tables through all the variables, of which two or more."
-        )
+        raise NotApplicable("Max-flow needs one chain of pair tables through all the variables.")
     place, arms = [0] * len(forest), iter((1, -1))
     for i, parent in forest.edges:
         place[i] = place[parent] + (1 if place[parent] > 0 else -1) if place[parent] else next(arms)

@@ -1,4 +1,4 @@
-"""The coordinates of the local polytope: μ_i(z_i) for the variables, and then μ_ij(z_i, z_j) for the tables."""
+"""The coordinates of the local polytope: μ_i(z_i) for the variables, then μ_ij(z_i, z_j) for the tables."""
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property

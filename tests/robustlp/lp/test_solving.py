@@ -1,4 +1,5 @@
 from fractions import Fraction
+from functools import partial
 
 import numpy as np
 import pytest
@@ -74,8 +75,9 @@ def test_a_dense_basis_is_solved_exactly():
 def test_tiny_masses_keep_their_digits(solver, skew):
     for seed, sense in enumerate(["min", "max"]):
         matrix, mu, event, given = cycle(seed, skew=skew + 1)
-        for build in (lambda mu: joint_program(matrix, mu, event, sense),) * 1 + (  # noqa: B023
-            lambda mu: ratio_program(matrix, mu, event, given, sense),  # noqa: B023
+        for build in (
+            partial(joint_program, matrix, event=event, sense=sense),
+            partial(ratio_program, matrix, event=event, given=given, sense=sense),
         ):
             truth = build(mu).solve(solver, exact=True).value
             assert truth == build(mu).dual().solve(exact=True).value
@@ -115,6 +117,8 @@ def test_rounding_is_forgiven_but_a_real_disagreement_is_not(solver):
         )
 
     assert program(0.1 + 0.2).solve(solver).value == pytest.approx(0.1, rel=1e-12)
+    mixed = Program.maximize(x[0], {**program(0.1 + 0.2).constraints, "cap": x <= Fraction(1, 3)})
+    assert mixed.solve(solver).value == pytest.approx(0.1, rel=1e-12)
     assert program(0.3).solve(solver, exact=True).value == Fraction(1, 10)
     for infeasible, exact in [
         (program(0.1 + 0.2), True),
@@ -172,3 +176,47 @@ def test_bad_options():
         program.solve("cvxpy:clarable")
     with pytest.raises(TimeLimit):
         program.solve(time_limit=0)
+
+
+@pytest.mark.parametrize("sense", ["min", "max"])
+def test_a_rare_condition_on_a_larger_joint(sense):
+    matrix, mu, event, given = cycle(3, size=4, values=4, skew=15)
+    event = event | (np.arange(len(event)) % 3 > 0)
+    solution = ratio_program(matrix, mu, event, given, sense).solve(exact=True)
+    q, y, side = solution.primal["q"], solution.dual["marginals"], 1 if sense == "min" else -1
+    assert (matrix @ q == mu * solution.primal["tau"][0]).all() and (q >= 0).all() and given @ q == 1
+    assert (event & given) @ q == solution.value and side * (y @ mu) >= 0
+    assert (side * (y @ matrix - (event & given) + solution.value * given) <= 0).all()
+    rounded = ratio_program(matrix, mu.astype(float), event, given, sense)
+    for program in (rounded, rounded.dual()):
+        assert program.solve().value == pytest.approx(float(solution.value), rel=1e-9)
+
+
+def test_a_wide_ratio_without_an_optimum_gives_its_ray():
+    matrix, mu, event, given = cycle(3, size=4, values=4, skew=15)
+    clash = mu + (np.arange(len(mu)) == 0) * Fraction(1, 10**20)
+    for tables, condition in [(clash, given), (mu, given & False)]:
+        program = ratio_program(matrix, tables, event, condition, "max")
+        with pytest.raises(Infeasible) as caught:
+            program.solve(exact=True)
+        y, [z] = caught.value.ray.values()
+        assert (y @ matrix + z * condition <= 0).all() and y @ tables >= 0 and z > 0
+        with pytest.raises(Unbounded):
+            program.dual().solve(exact=True)
+
+
+@pytest.mark.parametrize("solver", SOLVERS)
+def test_refinement_alone_recovers_tiny_masses(solver, monkeypatch):
+    matrix, mu, event, _ = cycle(
+        0, skew=7 if solver == "cvxpy" else 14
+    )  # interior duals blur a smaller value
+    truth = float(joint_program(matrix, mu, event, "max").solve(exact=True).value)
+    monkeypatch.delattr("robustlp.lp.exact.solver.ExactSolver.finish")
+    value = joint_program(matrix, mu.astype(float), event, "max").solve(solver).value
+    assert 0 < truth < 1e-5 and value == pytest.approx(truth, rel=1e-9, abs=0)
+
+
+def test_the_interior_point_solver_of_highs(monkeypatch):
+    monkeypatch.setattr(highs, "INTERIOR_CAPACITIES", -1)
+    verdicts = {judged(Dense(seed, 16, 14), "highs", seed > 8) for seed in range(16)}
+    assert verdicts == {"optimal", "infeasible", "unbounded"}
