@@ -2,7 +2,6 @@
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from decimal import Decimal
 from os import PathLike
 from typing import Any
 
@@ -14,9 +13,10 @@ from robustlp.model.arrays import listed_labels, scoped_arrays
 from robustlp.model.columns import is_numeric, names_a_measure
 from robustlp.model.labelled import Listing, Values, align_listings
 from robustlp.model.numbers import finite
+from robustlp.model.numerals import decimals
 from robustlp.model.pooling import pool
 from robustlp.model.sheets import FilePath, Sheet, read_sheet
-from robustlp.model.spelling import fold, same_names, same_values
+from robustlp.model.spelling import fold, refuse_blanks, same_names, same_values
 from robustlp.model.table_files import cell_numbers, matching, named_columns, read_table, without_notes
 from robustlp.model.totals import is_total, without_totals
 
@@ -40,9 +40,9 @@ def read_marginals(
         values: As for `Marginals`, as are all other options.
     """
     tables, labels, total = _read_tables(paths, weights, ignore, columns, values, options.get("tolerance"))
-    return Marginals(
-        tables, labels, **options | {"total": total if options.get("total") is None else options["total"]}
-    )
+    if options.get("total") is None:
+        options["total"] = total
+    return Marginals(tables, labels, **options)
 
 
 def read_records(
@@ -69,7 +69,7 @@ def read_records(
                 "row, or else leave it out with ignore=."
             )
     numbers = (
-        cell_numbers(sheet, [sheet.rows[0].index(weight)]) if weight else np.ones(len(sheet.rows) - 1, int)
+        cell_numbers(sheet, [sheet.header.index(weight)]) if weight else np.ones(len(sheet.cells) - 1, int)
     )
     labelling = {name: column for name, column in columns.items() if name in used or not is_numeric(column)}
     labelling.pop(weight, None)
@@ -78,9 +78,12 @@ def read_records(
     listing = Listing(sheet.name, labelling, numbers, np.array(sheet.lines[1:]))
     if weight or any(is_total(label) for name in used for label in labelling[name].labels):
         listing = without_totals(listing, stated)
-    [listing] = same_values([listing.without(labelling.keys() - used)], stated)
-    numbers_or_none = listing.numbers if weight else None
-    return Marginals.from_data(listing.columns, keys, weights=numbers_or_none, values=stated, **options)
+    refuse_blanks(listing := listing.without(labelling.keys() - used))
+    [listing] = same_values([listing], stated)
+    numbers = decimals(listing.numbers) if listing.numbers.dtype == float else listing.numbers
+    return Marginals.from_data(
+        listing.columns, keys, weights=numbers if weight else None, values=stated, **options
+    )
 
 
 def reconcile(
@@ -128,15 +131,15 @@ def _read_tables(
     listings = []
     for table, listing in zip(tables, same_names([table.listing for table in tables], stated), strict=True):
         listing = without_totals(listing, stated, finite(tolerance or 0, "tolerance"), strict=True)
-        listing.refuse_repeats()
-        if table.percentages and not percentages:
-            listing = replace(
-                listing, numbers=np.array([Decimal(n).scaleb(-2) for n in listing.numbers.tolist()])
-            )
         ignored = set(map(fold, table.ignored))
-        listings.append(listing.without(name for name in listing.columns if fold(name) in ignored))
-        if not listings[-1].columns:
+        kept = listing.without(name for name in listing.columns if fold(name) in ignored)
+        if not kept.columns:
             raise InvalidTable(f"ignore= leaves {listing.source} with no variable.")
+        refuse_blanks(kept)
+        listing.refuse_repeats()
+        if (shift := -2 * (table.percentages and not percentages)) or ignored:
+            kept = replace(kept, numbers=decimals(kept.numbers, shift))
+        listings.append(kept)
     return *align_listings(same_values(listings, stated), stated), 100 if percentages else None
 
 
@@ -150,9 +153,7 @@ def _stated(values: Values | None) -> dict[Hashable, Sequence[Hashable]]:
 
 def _column_name(name: str, sheets: Sequence[Sheet]) -> str:
     """As the first file that has the column spells it."""
-    header = [
-        part.strip() for sheet in sheets for cell in sheet.rows[0] for part in (cell, *cell.split("\\"))
-    ]
+    header = [part.strip() for sheet in sheets for cell in sheet.header for part in (cell, *cell.split("\\"))]
     if found := matching([name], header):
         return found[0]
     files = ", ".join(sheet.name for sheet in sheets)

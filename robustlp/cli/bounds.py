@@ -133,7 +133,7 @@ def bounds(
     for fact in assume or ():
         mu = mu.assuming(*syntax.assumption(fact))
     condition = syntax.event(given) if given else None
-    people = None if given else _head_count(mu)
+    people = None if given or (files and mu.observations.total) else _head_count(mu)
     query = {"solver": solver, "time_limit": time_limit, "exact": exact or proof is not None}
 
     if table:
@@ -186,7 +186,7 @@ def _head_count(mu: Marginals) -> int | None:
     if not len(seen.layout) or not seen.whole or seen.separate_samples or seen.confidence or seen.tolerance:
         return None
     people = sum(map(int, seen.layout.table(seen.cells, 0).flat))
-    return people if people > 1 and not (seen.total == 100 and seen.cells.dtype == object) else None
+    return people if people > 1 else None
 
 
 def _print_table(variables: Sequence[str], cells: Any, people: int | None, as_json: bool) -> None:

@@ -56,9 +56,10 @@ def demo() -> None:
     console.print(table)
     console.print("", *notes, sep="\n")
     console.print(
-        "\nDirect is a closed form, or a maximum flow (*). The three solvers each solve the LP over the whole "
-        f"joint. The largest gap between routes is {max(gaps):.1e}. All {len(gaps) * (1 + len(_SOLVERS))} values "
-        "passed verify(): a witness attains each, and a certificate shows that nothing does better."
+        "\nDirect is a closed form, or a maximum flow (*). The three solvers each solve the LP over the "
+        f"whole joint. The largest gap between routes is {max(gaps):.1e}. All "
+        f"{len(gaps) * (1 + len(_SOLVERS))} values passed verify(): a witness attains each, and a "
+        "certificate shows that nothing does better."
     )
 
 

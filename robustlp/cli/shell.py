@@ -5,6 +5,7 @@ Users' text goes out through `print`, or as rich's `Text`, so it is never read a
 
 from __future__ import annotations
 
+import io
 import json
 import os
 import re
@@ -71,6 +72,9 @@ def new_app(summary: str) -> typer.Typer:
 
 def run(app: typer.Typer, arguments: Sequence[str] | None = None, *errors: type[Exception]) -> None:
     """Exit with 2 on bad input (ours, or `errors`), with 1 on a failed verification, and 130 on Ctrl-C."""
+    refusals: tuple[type[Exception], ...] = (RobustLPError, *errors)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(arguments)
     except VerificationError as error:
@@ -79,7 +83,7 @@ def run(app: typer.Typer, arguments: Sequence[str] | None = None, *errors: type[
         _stop(f"Error: {error.filename}: {error.strerror}." if error.filename else f"Error: {error}", 2)
     except MemoryError:
         _stop("Error: this needs more memory than there is.", 2)
-    except (RobustLPError, *errors) as error:
+    except refusals as error:
         _stop(f"Error: {with_flags(str(error))}", 2)
 
 

@@ -55,7 +55,7 @@ def mutual_information(
     groups = np.array_split(few, 1 + int(np.maximum(size[few] - 1, 1).sum()) // 1500) if len(few) else []
     for a, b in combinations_with_replacement([_Indicators(group, margins) for group in groups], 2):
         record(a.variables, b.variables, _by_product(codes, a, b, weights))
-    for position, v in enumerate(many):
+    for position, v in enumerate(many.tolist()):
         others = np.concatenate([few, many[position:]])
         record(many[position, None], others, _by_counting(codes, size, v, others, weights)[None])
     return information

@@ -1,6 +1,7 @@
 """pandas objects as tables: crosstabs, `value_counts`, and DataFrames with one row per cell."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from os import PathLike
 from typing import Any
 
@@ -33,9 +34,12 @@ def factorized(cells: pd.Series | pd.Index) -> Column:
         codes, labels = np.asarray(cells.array.codes), cells.dtype.categories
     else:
         try:
-            codes, labels = pd.factorize(cells, sort=True)
+            codes, labels = pd.factorize(cells)
         except TypeError:
-            raise InvalidInput(f"The values of {cells.name!r} must be labels, of one kind.") from None
+            raise InvalidInput(f"The values of {cells.name!r} must be labels, such as text.") from None
+        with suppress(TypeError):  # intervals beside "All" have no order
+            order = labels.argsort()
+            codes, labels = np.append(order.argsort(), -1)[codes], labels[order]
     if (codes < 0).any():
         return Column([*labels.tolist(), None], np.where(codes < 0, len(labels), codes))
     return Column(labels.tolist(), codes)
@@ -75,16 +79,14 @@ def _listing(key: Hashable, table: Any, position: int, values: Values) -> Listin
         numbers.astype(float)
     except (TypeError, ValueError):
         raise InvalidTable(f"The cells of {source} are not all numbers.") from None
-    cells = without_totals(listing, values)
-    # Two equal cells, such as "None" and "All", are no sign of a total.
-    lone = [name for name, column in cells.columns.items() if column.labels != listing.columns[name].labels]
-    if len(lone) == 1 and len(cells.columns[lone[0]].labels) < 2:
-        return cells if any(map(is_total, listing.columns[lone[0]].labels)) else listing
-    return cells
+    return without_totals(listing, values)
 
 
 def _levels(index: pd.Index) -> Axes:
-    return [(name, factorized(index.get_level_values(level))) for level, name in enumerate(index.names)]
+    """Below the "All" of a margin, pandas fills the inner levels with empty text."""
+    columns = [factorized(index.get_level_values(level)) for level in range(index.nlevels)]
+    columns[1:] = [c.renamed([None if label == "" else label for label in c.labels]) for c in columns[1:]]
+    return list(zip(index.names, columns, strict=True))
 
 
 def _numbers(table: pd.Series | pd.DataFrame) -> np.ndarray:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from decimal import MAX_PREC, localcontext
+from itertools import compress
 from math import prod
 from numbers import Real
 from typing import Any
@@ -79,7 +80,7 @@ class Listing:
             stays = np.ones(len(column.labels), bool)
             stays[column.codes[~kept]] = False
             stays[column.codes[kept]] = True
-            labels = [column.labels[code] for code in np.flatnonzero(stays)]
+            labels = list(compress(column.labels, stays))
             columns[name] = Column(labels, (np.cumsum(stays) - 1)[column.codes[kept]])
         return Listing(
             self.source, columns, self.numbers[kept], None if self.lines is None else self.lines[kept]
@@ -112,9 +113,11 @@ def row_keys(codes: Sequence[np.ndarray], rows: int) -> np.ndarray:
 def repeated_rows(codes: Sequence[np.ndarray]) -> tuple[int, int] | None:
     """The first row that equals an earlier one, after that one."""
     keys = row_keys(codes, len(codes[0]))
+    if np.diff(np.sort(keys)).all():
+        return None
     _, firsts, group = np.unique(keys, return_index=True, return_inverse=True)
-    again = np.flatnonzero(firsts[group] != np.arange(len(keys)))
-    return (int(firsts[group[again[0]]]), int(again[0])) if len(again) else None
+    again = int(np.argmax(firsts[group] != np.arange(len(keys))))
+    return int(firsts[group[again]]), again
 
 
 def add_up(positions: np.ndarray, numbers: np.ndarray | None, size: int) -> np.ndarray:

@@ -2,8 +2,11 @@
 
 import re
 from collections.abc import Callable, Sequence
-from decimal import Decimal
+from contextlib import suppress
+from decimal import MAX_PREC, Decimal, localcontext
 from typing import Any
+
+import numpy as np
 
 from robustlp.errors import InvalidInput
 
@@ -41,10 +44,19 @@ def read_numbers(
     joined = "".join(texts)
     if joined.isascii() and joined.isdigit() and all(texts) and max(map(len, texts)) < 300:
         return list(map(int if exact else float, texts))
+    if point and not exact and re.fullmatch("[-+.0-9eE]*", joined):
+        with suppress(ValueError):  # the usual file needs no look at each cell, unless one is damaged
+            return list(map(float, texts))
     style = _style(texts, where, point and "," not in joined)
     if style is _COMMA or re.search(f"[,−%{_SPACES}]", joined):
         texts = [text.translate(style.plain) for text in texts]
     return list(map(Decimal if exact else float, texts))
+
+
+def decimals(numbers: np.ndarray, shift: int = 0) -> np.ndarray:
+    """Each number as the decimal that it prints as, times 10 to the power `shift`."""
+    with localcontext(prec=MAX_PREC):
+        return np.array([Decimal(text).scaleb(shift) for text in map(str, numbers)], object)
 
 
 def _fits(style: _Style, text: str) -> bool:

@@ -12,7 +12,7 @@ from robustlp.model.arrays import listed_labels
 from robustlp.model.chow_liu import chow_liu
 from robustlp.model.labelled import Column, Values, add_up, check_size, dense
 from robustlp.model.numbers import Number, fractions
-from robustlp.model.numerals import is_number
+from robustlp.model.numerals import decimals, is_number
 
 # Up to this many additions, float weights are added as the decimals that they print as, so that the tables
 # agree exactly.
@@ -182,7 +182,7 @@ def _weights(weights: Any, rows: int, tables: int) -> np.ndarray:
         return fractions(numbers) if numbers.dtype == object and not kinds <= {int, Decimal} else numbers
     if floats.max() < 2**53 and (floats == np.rint(floats)).all():
         return floats.astype(np.int64)
-    return np.array([Decimal(str(n)) for n in numbers]) if rows * tables <= _EXACT_ADDITIONS else floats
+    return decimals(numbers) if rows * tables <= _EXACT_ADDITIONS else floats
 
 
 def _tree(columns: Mapping[Hashable, Column], numbers: np.ndarray | None) -> list[Hashable]:

@@ -8,13 +8,17 @@ import os
 import re
 import warnings
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from datetime import datetime, time
-from itertools import chain, compress, islice
+from functools import cached_property
+from itertools import chain, islice
 from pathlib import Path
+from statistics import mode
 from typing import Any
+
+import numpy as np
 
 from robustlp.errors import InvalidInput, TooLarge, UnknownName, suggestion
 from robustlp.model.numerals import read_numbers
@@ -30,30 +34,51 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _GUARDED_STARTS = tuple("'" + start for start in _FORMULA_STARTS)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Sheet:
-    """Rows of equal length, with `rows[i]` from line `lines[i]`. No row or column is wholly empty.
+    """A grid of text, with row `i` from line `lines[i]`. No row or column is wholly empty.
 
     `point` says that the file's kind settles `1.234` as a little more than one.
     """
 
     name: str
-    rows: Sequence[Row]
+    cells: np.ndarray
     lines: Sequence[int]
     point: bool = True
+
+    @cached_property
+    def rows(self) -> list[Row]:
+        return list(map(tuple, self.cells.tolist()))
+
+    @cached_property
+    def header(self) -> Row:
+        return tuple(self.cells[0])
 
     def where(self, row: int) -> str:
         return f"{self.name}, line {self.lines[row]}"
 
+    def texts(self, columns: Sequence[int], start: int = 1) -> list[str]:
+        """The cells of `columns` from row `start` on, row by row."""
+        return self.cells[start:, list(columns)].ravel().tolist()
+
     def numbers(self, columns: Sequence[int], start: int = 1, exact: bool = True) -> list[Any]:
-        """The cells of `columns` from row `start` on, row by row: ints and Decimals, or else floats."""
+        """`texts` as ints or Decimals, or else as floats."""
 
         def where(cell: int) -> str:
             row, k = divmod(cell, len(columns))
-            return self.where(start + row) + (f", column {self.rows[0][columns[k]]!r}" if start else "")
+            return self.where(start + row) + (f", column {self.header[columns[k]]!r}" if start else "")
 
-        texts = [row[column] for row in self.rows[start:] for column in columns]
-        return read_numbers(texts, where, self.point, exact)
+        return read_numbers(self.texts(columns, start), where, self.point, exact)
+
+
+@dataclass(frozen=True)
+class _Ragged:
+    """Rows end to end: `widths[i]` cells from line `lines[i]`."""
+
+    cells: list[str]
+    widths: list[int]
+    lines: list[int]
+    separator: str = ","
 
 
 def read_sheet(path: FilePath, titles: bool = True) -> Sheet:
@@ -65,16 +90,20 @@ def read_sheet(path: FilePath, titles: bool = True) -> Sheet:
     book = re.fullmatch(r"(.*\.xls[xm])(?::(.+))?", name, re.IGNORECASE)
     if (size := os.path.getsize(book[1] if book else name)) > MAX_BYTES:
         raise TooLarge(f"{name} has {size:,} bytes; the limit is {MAX_BYTES:,}.")
-    separator, numbered = (",", _workbook_rows(book[1], book[2])) if book else _text_rows(name)
-    rows, lines = [], []
-    for line, cells in numbered:
-        if any(row := tuple(map(str.strip, cells))):
-            rows.append(row)
-            lines.append(line)
-    if not rows:
+    ragged = _workbook_rows(book[1], book[2]) if book else _text_rows(name)
+    widths, lines = np.array(ragged.widths, int), np.array(ragged.lines)
+    _check_size(name, len(widths) * widths.max(initial=0))
+    present = np.arange(widths.max(initial=0)) < widths[:, None]
+    cells = np.full(present.shape, "", object)
+    cells[present] = np.fromiter(map(str.strip, ragged.cells), object, len(ragged.cells))
+    filled = cells.astype(bool)
+    if not len(rows := np.flatnonzero(filled.any(axis=1))):
         raise InvalidInput(f"{name} is empty.")
-    start = _header_row(rows, lines) if titles else 0
-    return Sheet(name, _rectangle(name, rows[start:]), lines[start:], separator == ",")
+    if titles:
+        rows = rows[_header_row(filled[rows[:200]], widths[rows[:200]], lines[rows[:200]]) :]
+    return Sheet(
+        name, cells[np.ix_(rows, filled[rows].any(axis=0))], lines[rows].tolist(), ragged.separator == ","
+    )
 
 
 def csv_text(rows: Iterable[Iterable[Any]]) -> str:
@@ -89,7 +118,7 @@ def csv_text(rows: Iterable[Iterable[Any]]) -> str:
     return text.getvalue().replace("\r\n", "\n")
 
 
-def _text_rows(name: str) -> tuple[str, Iterator[tuple[int, list[str]]]]:
+def _text_rows(name: str) -> _Ragged:
     try:
         text = Path(name).read_text(encoding="utf-8-sig")
     except UnicodeDecodeError:
@@ -98,20 +127,22 @@ def _text_rows(name: str) -> tuple[str, Iterator[tuple[int, list[str]]]]:
         separator, text = stated[1], text[stated.end() - 1 :]
     else:
         separator = max(_SEPARATORS, key=lambda candidate: _fit(text[:200_000], candidate))
-
-    def rows() -> Iterator[tuple[int, list[str]]]:
-        reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
-        guarded, line = any(start in text for start in _GUARDED_STARTS), 1
-        try:
-            for cells in reader:
-                if reader.line_num > line and any(separator in cell and "\n" in cell for cell in cells):
-                    raise csv.Error("a quotation mark opens here, and takes in the next lines")
-                yield line, [c[c.startswith(_GUARDED_STARTS) :] for c in cells] if guarded else cells
-                line = reader.line_num + 1
-        except csv.Error as error:
-            raise InvalidInput(f"{name}, line {line}: {error}.") from None
-
-    return separator, rows()
+    _check_size(name, text.count(separator) + text.count("\n"))
+    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+    cells: list[str] = []
+    widths, ends = [], [0]
+    try:
+        for row in reader:
+            if reader.line_num > ends[-1] + 1 and any(separator in cell and "\n" in cell for cell in row):
+                raise csv.Error("a quotation mark opens here, and takes in the next lines")
+            cells += row
+            widths.append(len(row))
+            ends.append(reader.line_num)
+    except csv.Error as error:
+        raise InvalidInput(f"{name}, line {ends[-1] + 1}: {error}.") from None
+    if "'" in text:
+        cells = [cell[1:] if cell.startswith(_GUARDED_STARTS) else cell for cell in cells]
+    return _Ragged(cells, widths, [end + 1 for end in ends[:-1]], separator)
 
 
 def _fit(text: str, separator: str) -> tuple[int, bool]:
@@ -122,7 +153,7 @@ def _fit(text: str, separator: str) -> tuple[int, bool]:
     return rows, not rows and separator == ","
 
 
-def _workbook_rows(name: str, wanted: str | None) -> Iterator[tuple[int, list[str]]]:
+def _workbook_rows(name: str, wanted: str | None) -> _Ragged:
     from openpyxl import load_workbook
 
     sheets: dict[str, list[list[str]]] = {}
@@ -147,7 +178,8 @@ def _workbook_rows(name: str, wanted: str | None) -> Iterator[tuple[int, list[st
     filled = [title for title, rows in sheets.items() if any(map(any, rows))]
     if len(filled) > 1:
         raise InvalidInput(f"{name} has the sheets {', '.join(filled)}. Name one, as in {name}:{filled[0]}")
-    return enumerate(sheets[filled[0]] if filled else [], start=1)
+    rows = sheets[filled[0]] if filled else []
+    return _Ragged(list(chain.from_iterable(rows)), list(map(len, rows)), list(range(1, len(rows) + 1)))
 
 
 def _cell_text(value: Any) -> str:
@@ -156,25 +188,12 @@ def _cell_text(value: Any) -> str:
     return "" if value is None else str(value).removesuffix(".0" if isinstance(value, float) else "")
 
 
-def _header_row(rows: Sequence[Row], lines: Sequence[int]) -> int:
+def _header_row(filled: np.ndarray, widths: np.ndarray, lines: np.ndarray) -> int:
     """The first row that is no title: a lone first cell, a short row, or a part row above an empty line."""
-    sample = rows[:200]
-    spans = [[k for k, cell in enumerate(row) if cell] for row in sample]
-    width = Counter(len(row) for row in reversed(sample)).most_common(1)[0][0]
-    first, last = (Counter(span[end] for span in reversed(spans)).most_common(1)[0][0] for end in (0, -1))
-    for k, span in enumerate(spans[:-1]):
-        set_apart = lines[k + 1] > lines[k] + 1 or len(rows[k]) < width
-        if not (span[-1] < last and (span[-1] <= first or set_apart)):
-            return k
-    return 0
-
-
-def _rectangle(name: str, rows: list[Row]) -> list[Row]:
-    width = max(map(len, rows))
-    _check_size(name, width * len(rows))
-    rows = [row if len(row) == width else tuple(chain(row, [""] * (width - len(row)))) for row in rows]
-    used = [any(row[column] for row in rows) for column in range(width)]
-    return rows if all(used) else [tuple(compress(row, used)) for row in rows]
+    firsts, lasts = filled.argmax(axis=1), filled.shape[1] - 1 - filled[:, ::-1].argmax(axis=1)
+    first, last, width = (mode(reversed(column.tolist())) for column in (firsts, lasts, widths))
+    set_apart = np.append(np.diff(lines) > 1, False) | (widths < width)
+    return int(np.argmin((lasts < last) & ((lasts <= first) | set_apart)))
 
 
 def _check_size(name: str, cells: int) -> None:

@@ -12,8 +12,18 @@ _WHOLE = re.compile(r"(0|-?[1-9][0-9]{0,17})(?:\.0)?")
 
 
 def fold(label: Hashable) -> str:
-    """The same for text that differs only in case, spacing or how its accents are encoded."""
-    return " ".join(unicodedata.normalize("NFC", str(label)).casefold().split())
+    """The same for text that differs only in case, spacing, a last full stop, or the forms of its letters."""
+    text = unicodedata.normalize("NFKC", str(label)).casefold()
+    return " ".join(text.replace("\0", "").replace("\u200b", "").split()).removesuffix(".")
+
+
+def refuse_blanks(listing: Listing) -> None:
+    for name, column in listing.columns.items():
+        if None in column.labels:
+            raise InvalidTable(
+                f"{listing.where(column.first_row(None))}: the value of {name!r} is blank. Write it in every "
+                "row, as 'unknown' if need be, or leave the column out with ignore=."
+            )
 
 
 def same_names(listings: Sequence[Listing], stated: Iterable[Hashable]) -> list[Listing]:
@@ -31,7 +41,8 @@ def same_values(listings: Sequence[Listing], values: Values) -> list[Listing]:
     found: dict[Hashable, list[Sequence[Hashable]]] = {}
     for listing in listings:
         for name, column in listing.columns.items():
-            _refuse_blanks_and_twins(listing, name, column, values.get(name, ()))
+            if name not in values:
+                _refuse_twins(listing, name, column)
             found.setdefault(name, [list(values.get(name, ()))]).append(column.labels)
     spellings = {name: _value_spellings(groups) for name, groups in found.items()}
     return [
@@ -70,16 +81,9 @@ def _first_spellings(groups: Sequence[Sequence[Hashable]]) -> dict[Hashable, Has
     return {label: label if key in distinct else first[key] for label, key in folded.items()}
 
 
-def _refuse_blanks_and_twins(
-    listing: Listing, name: Hashable, column: Column, stated: Sequence[Hashable]
-) -> None:
-    if None in column.labels:
-        raise InvalidTable(
-            f"{listing.where(column.first_row(None))}: the value of {name!r} is blank. Write it in every "
-            "row; if it is not known, give it a name such as 'unknown'."
-        )
+def _refuse_twins(listing: Listing, name: Hashable, column: Column) -> None:
     seen: dict[str, Hashable] = {}
-    for label in () if len(stated) else column.labels:
+    for label in column.labels:
         if (twin := seen.setdefault(fold(label), label)) != label:
             raise InvalidTable(
                 f"{listing.where(column.first_row(label))}: {name!r} has both {twin!r} and {label!r}. Spell "

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from decimal import Decimal
+from unicodedata import normalize
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from robustlp.model.columns import (
     number_column,
 )
 from robustlp.model.labelled import Column, Listing, repeated_rows
-from robustlp.model.numerals import is_number
+from robustlp.model.numerals import decimals, is_number
 from robustlp.model.sheets import Sheet
 from robustlp.model.spelling import fold
 from robustlp.model.totals import is_total
@@ -41,7 +41,7 @@ def read_table(
 ) -> Table:
     """`variables` are known to be no number column. `across` gives names to two-way tables that lack one."""
     sheet = _with_one_header(without_notes(sheet))
-    header, chosen = sheet.rows[0], matching(weights, sheet.rows[0])
+    header, chosen = sheet.header, matching(weights, sheet.header)
     if len(chosen) > 1:
         raise InvalidTable(f"{sheet.name} has both {chosen[0]!r} and {chosen[1]!r}; weights= must name one.")
     if not chosen and (corner := _corner(sheet)):
@@ -70,31 +70,31 @@ def matching(wanted: Collection[str], header: Sequence[str]) -> list[str]:
 
 def without_notes(sheet: Sheet) -> Sheet:
     """Without the lines of text that an empty line sets apart below the table."""
-    end = len(sheet.rows)
-    for row in range(len(sheet.rows) - 1, 1, -1):
-        if any(sheet.rows[row][1:]) or len(sheet.rows[row]) == 1:
+    end = len(sheet.cells)
+    for row in range(len(sheet.cells) - 1, 1, -1):
+        if any(sheet.cells[row][1:]) or len(sheet.cells[row]) == 1:
             break
         end = row if sheet.lines[row] > sheet.lines[row - 1] + 1 else end
     if end < 2:
-        raise InvalidTable(
-            f"{sheet.name} has a header, {', '.join(sheet.rows[0][:8])}, but no rows below it."
-        )
-    return replace(sheet, rows=sheet.rows[:end], lines=sheet.lines[:end])
+        raise InvalidTable(f"{sheet.name} has a header, {', '.join(sheet.header[:8])}, but no rows below it.")
+    return replace(sheet, cells=sheet.cells[:end], lines=sheet.lines[:end])
 
 
 def named_columns(sheet: Sheet) -> dict[Hashable, Column]:
     """Every column by its heading, but for the unnamed row numbers that pandas and R write first."""
-    header = sheet.rows[0]
+    header = sheet.header
     columns = [_column(sheet, k) for k in range(len(header))]
-    numbered = len(columns[0].labels) == len(sheet.rows) - 1 and all(
+    numbered = len(columns[0].labels) == len(sheet.cells) - 1 and all(
         str(n).isdigit() for n in columns[0].labels
     )
     first = int(numbered and header[0] in ("", "Unnamed: 0") and len(header) > 1)
     for k in range(first, len(header)):
         if not header[k]:
-            row = next(row for row, cells in enumerate(sheet.rows) if cells[k] or row == len(sheet.rows) - 1)
+            row = next(
+                row for row, cells in enumerate(sheet.cells) if cells[k] or row == len(sheet.cells) - 1
+            )
             raise InvalidTable(
-                f"{sheet.where(row)}: {sheet.rows[row][k]!r} is in a column that the header (line "
+                f"{sheet.where(row)}: {sheet.cells[row][k]!r} is in a column that the header (line "
                 f"{sheet.lines[0]}) does not name. Name it, or put quotes around a cell that holds the "
                 "separator."
             )
@@ -106,26 +106,28 @@ def named_columns(sheet: Sheet) -> dict[Hashable, Column]:
 
 
 def cell_numbers(sheet: Sheet, columns: Sequence[int]) -> np.ndarray:
-    """Exact, finite and not negative."""
-    listed = sheet.numbers(columns)
-    numbers = np.array(
-        listed, dtype=np.int64 if isinstance(listed[0], int) and max(listed) < 2**63 else object
-    )
-    floats = numbers.astype(float)
+    """Finite, not negative, and exact: floats only where each prints as the file has it."""
+    texts, floats = sheet.texts(columns), np.array(sheet.numbers(columns, exact=False))
     if not (valid := np.isfinite(floats) & (floats >= 0)).all():
-        row, k = divmod(int(valid.argmin()), len(columns))
-        fault = "negative" if floats[valid.argmin()] < 0 else "not a finite number"
-        raise InvalidTable(f"{sheet.where(row + 1)}: {sheet.rows[row + 1][columns[k]]} is {fault}.")
-    return numbers
+        cell = int(valid.argmin())
+        fault = "negative" if floats[cell] < 0 else "not a finite number"
+        raise InvalidTable(f"{sheet.where(cell // len(columns) + 1)}: {texts[cell]} is {fault}.")
+    if max(map(len, texts)) > 15 and not all(
+        len(t) <= 15 or t == repr(f) for t, f in zip(texts, floats.tolist(), strict=True)
+    ):
+        return np.array(sheet.numbers(columns), object)
+    return floats.astype(np.int64) if floats.max() < 2**53 and (floats == np.rint(floats)).all() else floats
 
 
 def _column(sheet: Sheet, k: int) -> Column:
-    column = Column.of([row[k] for row in sheet.rows[1:]])
-    return Column([label or None for label in column.labels], column.codes)
+    column = Column.of(texts := sheet.texts([k]))
+    if all(texts) and "".join(texts).isascii():
+        return column
+    return column.renamed([normalize("NFC", str(label)) or None for label in column.labels])
 
 
 def _long(sheet: Sheet, chosen: str | None, ignored: Sequence[str], variables: Collection[str]) -> Table:
-    header = sheet.rows[0]
+    header = sheet.header
     if chosen is None and (is_number(header[-1]) or not (header[0] or names_a_measure(header[-1]))):
         raise AmbiguousNumber(f"{sheet.where(0)}: the header must name each variable, and then the number.")
     columns = named_columns(sheet)
@@ -143,9 +145,9 @@ def _long(sheet: Sheet, chosen: str | None, ignored: Sequence[str], variables: C
 
 def _with_one_header(sheet: Sheet) -> Sheet:
     """A header of two lines, as pandas and pivot tables lay it out, joined into `rows\\columns`."""
-    if len(sheet.rows) < 3:
+    if len(sheet.cells) < 3:
         return sheet
-    top, below = sheet.rows[:2]
+    top, below = sheet.cells[:2].tolist()
     k = max(column for column, cell in enumerate(top) if cell)
     named = below.index("") if "" in below else 0
     if named and not any(below[named:]) and not any(top[: named - 1]) and all(top[named - 1 :]) and k > named:
@@ -157,12 +159,12 @@ def _with_one_header(sheet: Sheet) -> Sheet:
         header = below if titled else (*below[: k - 1], f"{below[k - 1]}\\{top[k]}", *below[k:])
     else:
         return sheet
-    return replace(sheet, rows=[header, *sheet.rows[2:]], lines=sheet.lines[1:])
+    return replace(sheet, cells=np.vstack([np.array(header, object), sheet.cells[2:]]), lines=sheet.lines[1:])
 
 
 def _corner(sheet: Sheet) -> tuple[Sequence[str], str, Sequence[str]] | None:
     """The variables down the side, the one across the top, and its values, if the header names them."""
-    header = sheet.rows[0]
+    header = sheet.header
     for k, cell in enumerate(header[:-1]):
         if found := re.fullmatch(r"(.+?)\s*\\\s*(.+)", cell):
             return (*header[:k], found[1]), found[2], header[k + 1 :]
@@ -176,7 +178,7 @@ def _corner(sheet: Sheet) -> tuple[Sequence[str], str, Sequence[str]] | None:
 
 def _first_value_column(sheet: Sheet) -> int:
     """Where the numbers of a two-way table start: after the columns that it takes to tell its rows apart."""
-    columns = [_column(sheet, k) for k in range(len(sheet.rows[0]))]
+    columns = [_column(sheet, k) for k in range(len(sheet.header))]
     start = max([1, *(k + 1 for k, column in enumerate(columns[:-1]) if not is_numeric(column))])
     while start < len(columns) - 1 and repeated_rows([column.codes for column in columns[:start]]):
         start += 1
@@ -198,7 +200,7 @@ def _two_way(
         for name, side in zip(down, sides, strict=True)
     }
     top = Column.of([labels[k] or None for k in kept])
-    axes[across] = Column(top.labels, np.tile(top.codes, len(sheet.rows) - 1))
+    axes[across] = Column(top.labels, np.tile(top.codes, len(sheet.cells) - 1))
     return _table(sheet, axes, [len(down) + k for k in kept], False, matching(ignore, [*down, across]))
 
 
@@ -212,13 +214,14 @@ def _table(
     """`headed` says that the numbers' heading calls them percentages."""
     numbers = cell_numbers(sheet, columns)
     lines = np.repeat(sheet.lines[1:], len(columns))
-    signed = np.array([row[k].endswith("%") for row in sheet.rows[1:] for k in columns])
-    if signed.any():
+    texts = sheet.texts(columns)
+    if any_signed := "%" in "".join(texts):
+        signed = np.array([text.endswith("%") for text in texts])
         if (bare := ~signed & (numbers != 0)).any():
             raise InvalidTable(
                 f"{sheet.name}, line {lines[bare.argmax()]}: {numbers[bare.argmax()]} has no % sign, unlike "
                 f"the number on line {lines[signed.argmax()]}. Write them all as percentages, or none."
             )
-        numbers = np.array([Decimal(number).scaleb(2) for number in numbers])
-    percentages = bool(signed.any() or (headed and (numbers.max() > 1 or numbers.sum() > 50)))
+        numbers = decimals(numbers, 2)
+    percentages = bool(any_signed or (headed and (numbers.max() > 1 or numbers.sum() > 50)))
     return Table(Listing(sheet.name, axes, numbers, lines), percentages, ignored)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Hashable
-from decimal import Decimal
+from itertools import combinations
 
 import numpy as np
 
@@ -28,13 +28,18 @@ def without_totals(listing: Listing, values: Values, tolerance: float = 0, stric
     """The rows that are cells. A label that `values` lists is never taken for a total.
 
     A "Total" that does not add up is an error, and with `strict` so is an "All". A label that only might be
-    a total, such as "Total loss", is one if every row of it adds up.
+    a total, such as "Total loss", is one if it has several rows and all of them add up.
     """
+    corners = _corners(listing)
     marks = {
-        (name, code): is_total(label) or (strict and bool(_USUALLY.fullmatch(label)))
+        (name, code): is_total(label)
+        or _group(label) in column.labels
+        or (strict and bool(_USUALLY.fullmatch(label)))
         for name, column in listing.columns.items()
         for code, label in enumerate(column.labels)
-        if isinstance(label, str) and _PERHAPS.search(label) and label not in values.get(name, ())
+        if isinstance(label, str)
+        and (label in corners or _PERHAPS.search(label))
+        and label not in values.get(name, ())
     }
     while True:
         patterns, marked = _patterns(listing, marks)
@@ -42,6 +47,7 @@ def without_totals(listing: Listing, values: Values, tolerance: float = 0, stric
             return listing
         sums, wrong = _compare(listing, patterns, marked, tolerance)
         if not wrong.any():
+            _refuse_coincidences(listing, [mark for mark, sure in marks.items() if not sure], patterns)
             return listing.rows(~marked)
         row = int(min(np.flatnonzero(wrong), key=lambda row: (patterns[:, row] == _ANY).sum()))
         present = [
@@ -61,15 +67,41 @@ def without_totals(listing: Listing, values: Values, tolerance: float = 0, stric
         )
 
 
+def _corners(listing: Listing) -> set[Hashable]:
+    """Labels that two variables share, and no other: margins have one name on every side, in any language."""
+    sides = [set(column.labels) for column in listing.columns.values() if len(column.labels) > 2]
+    return {label for a, b in combinations(sides[:60], 2) if len(a & b) == 1 for label in a & b}
+
+
+def _group(label: str) -> str:
+    """ "Crew" for "Crew Total", and nothing for a label of another form."""
+    group, found = re.subn(r"(?i)^total\s+|\s+total$", "", label)
+    return group if found else ""
+
+
+def _refuse_coincidences(listing: Listing, doubtful: list[Mark], patterns: np.ndarray) -> None:
+    for name, code in doubtful:
+        rows = np.flatnonzero(listing.columns[name].codes == code)
+        others = [
+            pattern
+            for pattern, other in zip(patterns[:, rows[:1]], listing.columns, strict=True)
+            if other != name
+        ]
+        if len(rows) == 1 and _ANY not in others:
+            raise InvalidTable(
+                f"{listing.where(rows[0])}: {listing.cell_name(rows[0])} is the sum of the other cells. If "
+                f"it is a total, remove it or call it Total; if not, list the values of {name!r} in values=."
+            )
+
+
 def _patterns(listing: Listing, marks: dict[Mark, bool]) -> tuple[np.ndarray, np.ndarray]:
     """For each variable and row, the code that the row sums over, or _ANY; and which rows are totals."""
     meanings = {name: np.arange(len(column.labels)) for name, column in listing.columns.items()}
     marked = np.zeros(len(listing.numbers), bool)
     for name, code in marks:
         column = listing.columns[name]
-        group = re.sub(r"(?i)^total\s+|\s+total$", "", str(column.labels[code]))  # as in "Crew Total"
-        own = group != column.labels[code] and group in column.labels
-        meanings[name][code] = column.labels.index(group) if own else _ANY
+        group = _group(str(column.labels[code]))
+        meanings[name][code] = column.labels.index(group) if group in column.labels else _ANY
         marked |= column.codes == code
     for name, column in listing.columns.items():
         if None in column.labels:
@@ -84,14 +116,13 @@ def _compare(
 ) -> tuple[np.ndarray, np.ndarray]:
     """What each total's cells add up to, and where that is further from it than rounding explains."""
     numbers, rows = listing.numbers.astype(float), len(marked)
-    whole = bool((numbers == np.rint(numbers)).all())
-    places = [int(n.as_tuple().exponent) for n in listing.numbers.tolist() if isinstance(n, Decimal)]
-    rounding = max(float(tolerance), 0 if whole or not places else 10.0 ** min(places) / 2)
+    places = next((k for k in range(10) if (numbers == numbers.round(k)).all()), 10)
+    rounding = max(float(tolerance), 10.0**-places / 2 if places else 0)
     sums, terms = np.zeros(rows), np.zeros(rows)
     for fixed in np.unique(patterns[:, marked] != _ANY, axis=1).T:
         group = np.unique(row_keys(list(patterns[fixed] + 1), rows), return_inverse=True)[1]
         these = marked & ((patterns != _ANY) == fixed[:, None]).all(axis=0)
         sums[these] = add_up(group[~marked], numbers[~marked], rows)[group[these]]
         terms[these] = add_up(group[~marked], None, rows)[group[these]]
-    slack = rounding * (terms + 1) + (1e-15 if whole else 1e-6 if places == [] else 1e-9) * sums
+    slack = rounding * (terms + 1) + (1e-6 if places else 1e-15) * sums
     return sums, marked & ~(abs(numbers - sums) <= slack)

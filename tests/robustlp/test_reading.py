@@ -86,6 +86,8 @@ REFUSED = {
     CLEAN + "x,no,1,200\n": "line 6.*does not name",
     CLEAN + ",no,7\n": "line 6: the value of 'sex' is blank",
     CLEAN + ",,7\n": "line 6: the value of 'sex' is blank",
+    CLEAN + "f.,maybe,7\n": "both 'f' and 'f.'",
+    "hand,count\nleft,2\nright,3\nboth,5\n": "line 4: hand=both is the sum",
     CLEAN + "F,maybe,7\n": "both 'f' and 'F'",
     CLEAN.replace("f,yes", 'f,"yes'): "line 3: a quotation mark",
     "sex,sex,count\nf,m,1\n": "two columns are called 'sex'",

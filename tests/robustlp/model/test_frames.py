@@ -15,6 +15,7 @@ FORMS = {
     "reversed": [CROSSTAB.iloc[::-1, ::-1]],
     "margins": [pd.crosstab(PEOPLE.a, PEOPLE.b, margins=True)],
     "named margins": [pd.crosstab(PEOPLE.a, PEOPLE.b, margins=True, margins_name="Total", normalize=True)],
+    "margins of any name": [pd.crosstab(PEOPLE.a, PEOPLE.b, margins=True, margins_name="Yhteensä")],
     "stacked margins": [pd.crosstab(PEOPLE.a, PEOPLE.b, margins=True).stack()],
     "value_counts": COUNTS,
     "to_frame": [COUNTS.to_frame()],
@@ -43,14 +44,24 @@ def test_tables_are_aligned_by_label_and_to_the_stated_values():
     assert mu.tables["a", "b"].tolist() == [[0, 0], [0, 0.4], [0.4, 0.2]]
 
 
+def test_margins_of_nested_and_binned_axes_are_dropped():
+    sides = [PEOPLE.a, PEOPLE.c], pd.cut(PEOPLE.b, [0, 1, 2])
+    plain, margins = (rl.Marginals(pd.crosstab(*sides, margins=wanted)) for wanted in (False, True))
+    assert margins.values == plain.values
+    assert margins.tables["a", "c", "b"] == pytest.approx(plain.tables["a", "c", "b"])
+
+
 def test_categories_keep_their_order():
     column = pd.Categorical(PEOPLE.a, ["y", "z", "x"])
     assert rl.Marginals([pd.Series(column, name="a").value_counts()]).values == {"a": ["y", "z", "x"]}
 
 
-@pytest.mark.parametrize("counts", [{"All": 5, "None": 5}, {"All": 5, "None": 5, "Some": 1}])
-def test_a_real_value_called_all_is_kept(counts):
-    assert rl.Marginals([pd.Series(counts).rename_axis("a")]).values == {"a": list(counts)}
+def test_a_real_value_called_all_is_never_dropped():
+    amounts = pd.Series({"All": 5, "None": 4, "Some": 2}).rename_axis("a")
+    assert rl.Marginals(amounts).values == {"a": ["All", "None", "Some"]}
+    with pytest.raises(rl.InvalidTable, match="a=All is the sum of the other cells"):
+        rl.Marginals(amounts - 1)
+    assert rl.Marginals(amounts - 1, {"a": amounts.index}).tables["a",].tolist() == [4 / 8, 3 / 8, 1 / 8]
 
 
 def test_missing_values_are_never_lost():
