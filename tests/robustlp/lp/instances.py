@@ -60,7 +60,7 @@ def flat(blocks):
 
 
 def cycle(seed, size=4, values=2, skew=15):
-    """Counts from 1 to 10^skew on a cycle: the cells' matrix and shares, a rare event and a rare condition."""
+    """Counts from 1 to 10^skew on a cycle: the cells' matrix and shares, and a rare event and condition."""
     rng = np.random.default_rng(seed)
     states = np.array(list(product(range(values), repeat=size)))
     rare = states[:, 0] == 0
