@@ -54,28 +54,18 @@ class RobustRegulariser(nn.Module):
     def log_lower_bounds(self, unlabelled: Tensor, labelled: Tensor, labels: Tensor) -> Tensor:
         """The log of `lower_bounds`, which stays finite. Half precision is widened to float32."""
         self._check(unlabelled, labelled, labels)
-        t, device = self.smoothing, labelled.device
         dtype = torch.promote_types(torch.result_type(unlabelled, labelled), torch.float32)
-        parent = torch.tensor(_parents(self.edges, labelled.shape[1]), device=device)
-        with torch.autocast(device.type, enabled=False):
-            member = (labels == torch.arange(self.classes, device=device)[:, None]).to(dtype) / len(labels)
+        parent = torch.tensor(_parents(self.edges, labelled.shape[1]), device=labelled.device)
+        with torch.autocast(labelled.device.type, enabled=False):
+            member = (labels == torch.arange(self.classes, device=labels.device)[:, None]).to(dtype) / len(
+                labels
+            )
             tables = torch.einsum("yn,nabi->yabi", member, _pairs(labelled.to(dtype), parent))
             pairs = _pairs(unlabelled.to(dtype), parent)
             cells = torch.einsum("nabi,yabi->nyi", pairs, tables)
             # Ĩ is a class's mass less, for each edge, that with the parent's value and the child's other one.
             linear = member.sum(dim=1) - pairs.flatten(1) @ tables.flip(2).flatten(1).T
-
-        # The ReLU becomes w exp(asinh(Ĩ / 2w)) = (Ĩ + √(Ĩ² + 4w²)) / 2, whose log has a slope everywhere,
-        # and the minimum becomes (Σ cell^(−1/t))^(−t). Below 0 the first is of order t². The rivals get a
-        # floor of order t³ and the cells one of order t⁴, so 0/0 tends to 1 for a possible class, else to 0.
-        width = t / self.classes
-        floor = t * width**2 / 1000
-        log_most = -t * ((cells + max(t * floor, 1e-37)).log() / -t).logsumexp(dim=2)
-        log_least = math.log(width) + torch.asinh(linear / (2 * width))
-        log_least = -t * torch.logaddexp(log_least / -t, log_most / -t)  # never above the most
-        others = 1 - torch.eye(self.classes, dtype=dtype, device=device)
-        rivals = (log_most.exp()[:, None] * others).sum(dim=2) + floor
-        return nn.functional.logsigmoid(log_least - rivals.log())
+            return _smoothed_lemma(linear, cells, self.smoothing)
 
     def _check(self, unlabelled: Tensor, labelled: Tensor, labels: Tensor) -> None:
         if labelled.ndim != 2 or unlabelled.shape[1:] != labelled.shape[1:] or not labelled.numel():
@@ -92,6 +82,23 @@ class RobustRegulariser(nn.Module):
         activations = torch.cat([unlabelled, labelled]).detach()
         if not (activations.min() >= 0 and activations.max() <= 1):
             raise InvalidInput("The activations must be from 0 to 1, as after a sigmoid, and none NaN.")
+
+
+def _smoothed_lemma(linear: Tensor, cells: Tensor, t: float) -> Tensor:
+    """log of ReLU(Ĩ) / (ReLU(Ĩ) + Σ the other classes' least cells), with smoothing t.
+
+    The ReLU becomes w exp(asinh(Ĩ / 2w)) = (Ĩ + √(Ĩ² + 4w²)) / 2, whose log has a slope everywhere, and the
+    minimum becomes (Σ cell^(−1/t))^(−t). Below 0 the first is of order t². The rivals get a floor of order t³
+    and the cells one of order t⁴, so that 0/0 tends to 1 for a possible class, and otherwise to 0.
+    """
+    classes = linear.shape[1]
+    width = t / classes
+    floor = t * width**2 / 1000
+    log_most = -t * ((cells + max(t * floor, 1e-37)).log() / -t).logsumexp(dim=2)
+    log_least = math.log(width) + torch.asinh(linear / (2 * width))
+    log_least = -t * torch.logaddexp(log_least / -t, log_most / -t)  # never above the most
+    rivals = log_most.exp() @ (1 - torch.eye(classes, dtype=cells.dtype, device=cells.device)) + floor
+    return nn.functional.logsigmoid(log_least - rivals.log())
 
 
 @lru_cache(16)

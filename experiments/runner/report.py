@@ -42,10 +42,11 @@ def markdown(table: pd.DataFrame, heading: str = "{}") -> str:
 
 def draw_spread(ax: Axes, rows: pd.DataFrame, x: str, y: str, by: str, **style: Any) -> None:
     """A line for each value of `by`: the mean of `y` at each `x`, in a band of one standard deviation."""
+    style = {"marker": "o", "markersize": 3} | style
     for name, group in rows.groupby(by, sort=False):
         values = group.groupby(x)[y]
         mean, deviation = values.mean(), values.std().fillna(0)
-        (line,) = ax.plot(mean.index, mean, label=name, **{"marker": "o", "markersize": 3} | style)
+        (line,) = ax.plot(mean.index, mean, label=name, **style)
         ax.fill_between(
             mean.index, mean - deviation, mean + deviation, color=line.get_color(), alpha=0.15, lw=0
         )

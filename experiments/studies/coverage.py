@@ -96,18 +96,23 @@ def among_the_most_confident(values: np.ndarray, confidence: np.ndarray) -> np.n
     return 100 * sums / given
 
 
+def _bounded(rows: pd.DataFrame) -> pd.DataFrame:
+    """The other methods' confidences are tuned to rank, so their level says nothing."""
+    return rows[rows.method.str.startswith("robust")]
+
+
 def table(rows: pd.DataFrame) -> str:
     shown = spread_table(rows[rows.coverage.isin([25, 50, 75, 90, 100])], "accuracy", "method", "coverage")
     shown = shown.add_suffix("% given")
-    shown["mean confidence"] = rows[rows.coverage == 100].groupby("method").claimed.agg(spread)
-    return markdown(shown)
+    shown["mean lower bound"] = _bounded(rows[rows.coverage == 100]).groupby("method").claimed.agg(spread)
+    return markdown(shown.fillna("–"))
 
 
 def draw(rows: pd.DataFrame, figure: Figure) -> None:
     left, right = figure.subplots(1, 2)
     draw_spread(left, rows, "coverage", "accuracy", "method")
-    draw_spread(right, rows.assign(excess=rows.claimed - rows.accuracy), "coverage", "excess", "method")
+    right.set_prop_cycle(color=[line.get_color() for line in left.lines if "robust" in str(line.get_label())])
+    draw_spread(right, _bounded(rows), "coverage", "claimed", "method")
     left.set(xlabel="predictions given (%)", ylabel="test accuracy (%)")
-    right.set(xlabel="predictions given (%)", ylabel="mean confidence − accuracy (points)")
-    right.axhline(0, color="black", lw=0.8)
+    right.set(xlabel="predictions given (%)", ylabel="mean lower bound (%)")
     figure.legend(*left.get_legend_handles_labels(), loc="outside lower center", ncols=3, frameon=False)

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterator, Sequence
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -12,9 +12,9 @@ from robustlp.classifier import kernels
 from robustlp.errors import InvalidInput, TooLarge
 from robustlp.model.chow_liu import MAX_VALUES
 
-Table = np.ndarray | pd.DataFrame
+Table: TypeAlias = np.ndarray | pd.DataFrame
 
-_NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty"}
+_NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal", "boolean"}
 _CHUNK = 1 << 16  # numbers converted at once, which stay in the cache
 
 
@@ -40,6 +40,8 @@ def as_table(X: Any) -> Table:
         X = X.to_numpy()
     elif isinstance(X, list | tuple):
         X = np.array(X, dtype=object)  # or a number beside text would become text
+    elif isinstance(X, np.ma.MaskedArray):
+        X = X.astype(object).filled(np.nan)
     if type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype.kind in "biufO":
         return X
     return check_array(X, dtype=None, ensure_all_finite=False)

@@ -227,7 +227,7 @@ def _bounds(least: np.ndarray, most: np.ndarray) -> tuple[np.ndarray, np.ndarray
     return lower.T, _share(most, least, where_none=~possible.any(axis=0)).T
 
 
-def _share(own: np.ndarray, rival: np.ndarray, where_none: np.ndarray) -> np.ndarray:
+def _share(own: np.ndarray, rival: np.ndarray, where_none: Any) -> np.ndarray:
     """own / (own + the other classes' `rival`). Subtracting from a sum of all could lose a small one."""
     total = own.copy()
     total[1:] += rival[:-1].cumsum(axis=0)

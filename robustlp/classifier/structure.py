@@ -1,6 +1,6 @@
 """A user's edges between columns, as a rooted forest."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Collection, Hashable, Iterable, Sequence
 from numbers import Integral
 from typing import Any
 
@@ -29,7 +29,7 @@ def positions(edges: Any, names: Sequence[Hashable]) -> list[tuple[int, int]]:
             raise InvalidInput(f"An edge is a pair of columns, not {edge!r}.")
         return position(ends[0]), position(ends[1])
 
-    if isinstance(edges, str) or not isinstance(edges, Iterable):
+    if isinstance(edges, str) or not isinstance(edges, Collection):  # an iterator would serve only one class
         raise InvalidInput(f"The edges must be a list of pairs of columns, not {edges!r}.")
     return list(map(pair, edges))
 

@@ -45,9 +45,10 @@ class ClassTree:
     def masses(self, rows: Coded) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The least and the most mass at each row, and its log-likelihood under the tree."""
         layout = self.parent, self.sizes, self.start, self.tables
-        found = np.empty((3, len(rows.unseen)))
-        found[:, ~rows.gaps] = kernels.complete_rows(rows.complete, *layout)
-        if rows.gaps.any():
+        found = complete = kernels.complete_rows(rows.complete, *layout)
+        if len(rows.incomplete):
+            found = np.empty((3, len(rows.gaps)))
+            found[:, ~rows.gaps] = complete
             found[:, rows.gaps] = kernels.incomplete_rows(
                 rows.incomplete, self.order, *layout, self.first, self.margins
             )

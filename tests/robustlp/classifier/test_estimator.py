@@ -38,7 +38,8 @@ def test_frames_object_arrays_and_lists_agree(pets):
     assert model.values_["legs"] == [3, 4, None]
     assert model.predict(frame).tolist() == y.tolist()
     expected = pickle.loads(pickle.dumps(model)).predict_bounds(frame)
-    for same in frame.to_numpy(), frame.to_numpy().tolist(), frame.astype(object):
+    masked = np.ma.masked_array(frame.astype(object).fillna(7).to_numpy(), frame.isna())
+    for same in frame.to_numpy(), frame.to_numpy().tolist(), frame.astype(object), masked:
         assert np.array_equal(rl.RobustClassifier().fit(same, y).predict_bounds(same), expected)
 
 
@@ -104,6 +105,7 @@ def test_marginals_answer_queries_in_the_users_names(pets):
         ({"structure": [(0, 0)]}, "closes a cycle"),
         ({"structure": ["coat", "legs"]}, "pair of columns"),
         ({"structure": None}, "list of pairs"),
+        ({"structure": iter([(0, 1)])}, "list of pairs"),
         ({"structure": {"cat": "chain"}}, "class 'dog'"),
         ({"bins": 1}, "bins"),
         ({"smoothing": -1}, "smoothing"),
