@@ -5,9 +5,12 @@ from typing import TYPE_CHECKING
 from robustlp._lazy import lazy_exports
 
 if TYPE_CHECKING:
+    from hexgraph import datasets as datasets
+    from hexgraph import programs as programs
     from hexgraph.errors import *  # noqa: F403
     from hexgraph.formats import *  # noqa: F403
     from hexgraph.graph import *  # noqa: F403
+    from hexgraph.inference import Model as Model
 
 __getattr__, __dir__, __all__ = lazy_exports(
     __name__,
@@ -26,7 +29,19 @@ __getattr__, __dir__, __all__ = lazy_exports(
             "TooLarge",
             "UnknownLabel",
         ],
-        "graph": ["Conflict", "HexGraph"],
-        "formats": ["read_graph"],
+        "plot": ["plot"],
+        "graph": ["Conflict", "HexGraph", "min_cut_map"],
+        "inference": ["Model"],
+        "formats": [
+            "from_adjacency",
+            "from_networkx",
+            "read_graph",
+            "read_wordnet",
+            "to_adjacency",
+            "to_networkx",
+            "write_graph",
+        ],
+        "datasets": ["datasets"],
+        "programs": ["programs"],
     },
 )

@@ -1,15 +1,15 @@
-"""Reading and writing graphs."""
+"""Reading and writing graphs, one format to a module."""
 
-import gzip
-import json
-import os
+from hexgraph.formats.files import read_graph, write_graph
+from hexgraph.formats.interop import from_adjacency, from_networkx, to_adjacency, to_networkx
+from hexgraph.formats.wordnet import read_wordnet
 
-from hexgraph.graph import HexGraph
-
-__all__ = ["read_graph"]
-
-
-def read_graph(path: str | os.PathLike[str]) -> HexGraph:
-    """A graph from JSON, gzipped or not."""
-    with (gzip.open if str(path).endswith(".gz") else open)(path, "rb") as file:
-        return HexGraph(**json.load(file))
+__all__ = [
+    "from_adjacency",
+    "from_networkx",
+    "read_graph",
+    "read_wordnet",
+    "to_adjacency",
+    "to_networkx",
+    "write_graph",
+]

@@ -11,11 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hexgraph.errors import CyclicHierarchy, InconsistentGraph, InvalidGraph
-from hexgraph.graph import forms
+from hexgraph.graph import display, forms
 from hexgraph.graph.closure import DenseSize, dense_size
 from hexgraph.graph.consistency import Conflict, dead_labels, killing_paths
 from hexgraph.graph.labels import MAX_EDGES, Edges, Label, Labels, check_edge_count, distinct
 from hexgraph.graph.states import legal_states
+from robustlp.display import preformatted
 from robustlp.junction.rules import CyclicRules, Rules
 
 if TYPE_CHECKING:
@@ -36,7 +37,7 @@ class HexGraph:
     Args:
         labels: In the column order of every array.
         hierarchy: (parent, child) pairs.
-        exclusion: Pairs, or "maximal": two labels exclude each other unless they have a descendant in common.
+        exclusion: Pairs, or "maximal": two labels exclude each other unless they share a descendant.
         names: Display names, by label. They may repeat.
         leaves: A data set's classes, in its own order.
 
@@ -223,11 +224,11 @@ class HexGraph:
         """Algorithm 1: every legal state as a row of zeros and ones, lazily."""
         return legal_states(self.rules, self._dead)
 
-    def count_states(self) -> int:
+    def count_states(self, **budget: Any) -> int:
         """The exact number of legal states, the empty one included."""
         from hexgraph.inference import count_states
 
-        return count_states(self)
+        return count_states(self, **budget)
 
     def compile(self, method: str = "auto", **budget: Any) -> Any:
         """A model for exact inference: the smallest circuit found, or Algorithm 2 for "junction-tree"."""
@@ -260,6 +261,15 @@ class HexGraph:
 
     def __hash__(self) -> int:
         return hash((self.labels, len(self.hierarchy_edges)))
+
+    def __repr__(self) -> str:
+        return f"<HexGraph: {display.summary(self)}>"
+
+    def __str__(self) -> str:
+        return display.outline(self)
+
+    def _repr_html_(self) -> str:
+        return preformatted(str(self))
 
 
 def _rows(edges: Edges) -> Iterator[tuple[int, int]]:

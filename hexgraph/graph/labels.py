@@ -101,7 +101,8 @@ class Labels:
             return [self.position[name]]
         if name in self._by_name or not loosely:
             return self._by_name.get(name, [])
-        return self._by_folded.get(fold(name), [])
+        found = self._by_folded.get(fold(name), [])
+        return [index for index in found if fold(self.labels[index]) == fold(name)] or found
 
     def find(self, name: Label, loosely: bool) -> int:
         found = self.matches(name, loosely)
@@ -112,10 +113,6 @@ class Labels:
             choices = ", ".join(repr(self.labels[index]) for index in found)
             raise AmbiguousLabel(f"{name!r} could mean any of {choices}. Use one of those labels.")
         return found[0]
-
-    def describe(self, index: int) -> str:
-        label = self.labels[index]
-        return f"{self.names[label]} ({label})" if label in self.names else str(label)
 
     @cached_property
     def _by_name(self) -> dict[Label, list[int]]:

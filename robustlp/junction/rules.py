@@ -21,7 +21,7 @@ MAX_DENSE_LABELS = 40_000
 
 
 class CyclicRules(InvalidInput):
-    """The hierarchy has a cycle. In `cycle`, each label is a parent of the next, and the last of the first."""
+    """The hierarchy has a cycle. Each label of `cycle` is a parent of the next, round to the first."""
 
     def __init__(self, message: str, cycle: Sequence[int] = ()) -> None:
         super().__init__(message)
@@ -29,7 +29,7 @@ class CyclicRules(InvalidInput):
 
 
 class DenseForm(NamedTuple):
-    """Three bitmasks for each label. A label is its own ancestor and descendant; a dead one excludes itself."""
+    """Three bitmasks for each label, which is its own ancestor and descendant, and excludes itself if dead."""
 
     ancestors: list[int]
     descendants: list[int]
@@ -94,7 +94,7 @@ class Rules:
         return list_states(alive, list(zip(ancestors, descendants, excluded, strict=True)).__getitem__)
 
     def states(self, labels: Sequence[int], limit: int | None = None) -> NDArray[np.uint8]:
-        """The legal states of some labels, one in each row, all-off first. More than `limit` raise `TooLarge`."""
+        """The legal states of some labels as rows, all-off first. More than `limit` raise `TooLarge`."""
         states = list(islice(self.iter_states(labels), None if limit is None else limit + 1))
         if limit is not None and len(states) > limit:
             raise TooLarge(f"These {len(labels):,} labels have more than {limit:,} legal states.")

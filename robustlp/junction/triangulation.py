@@ -21,7 +21,7 @@ class TooWide(TooLarge):
 
 @dataclass(frozen=True)
 class JunctionTree:
-    """Maximal cliques of sorted variable indices. Children come before parents; the root is last, with parent -1."""
+    """Maximal cliques of sorted variable indices, children first. The root is last, with parent -1."""
 
     cliques: tuple[tuple[int, ...], ...]
     parents: tuple[int, ...]

@@ -1,0 +1,86 @@
+"""`hexgraph bounds`: the sharp interval for an event, from per-label probabilities and a graph's rules."""
+
+from __future__ import annotations
+
+from fractions import Fraction
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from hexgraph.cli.arguments import Graph, load, protect
+from hexgraph.errors import InvalidScores
+from robustlp.cli import shell
+
+if TYPE_CHECKING:
+    from hexgraph.graph import HexGraph
+
+_ID_HEADINGS = ("", "id", "index", "example", "image", "file")
+
+
+def bounds(
+    source: Graph,
+    probabilities: Annotated[
+        str,
+        typer.Argument(
+            metavar="PROBABILITIES", help="CSV or xlsx: label,probability rows, or one row under the labels."
+        ),
+    ],
+    event: Annotated[list[str], typer.Option("--event", metavar="EVENT", help="What to bound.")],
+    given: Annotated[
+        list[str] | None, typer.Option("--given", metavar="EVENT", help="The condition.")
+    ] = None,
+    tolerance: Annotated[
+        float | None, typer.Option("--tolerance", metavar="NUMBER", help="Each probability is within this.")
+    ] = None,
+    solver: shell.Solver = None,
+    time_limit: shell.TimeLimit = None,
+    exact: shell.Exact = False,
+    explain: shell.Explain = False,
+    proof: shell.Proof = None,
+    as_json: shell.Json = False,
+) -> None:
+    """The lowest and the highest probability of an event, given some labels' probabilities and the rules.
+
+    \b
+    hexgraph bounds graph.json probabilities.csv --event 'puppy & husky' --given dog
+
+    A label alone means that it is on. Events combine with &, |, ~, parentheses and at_least(2, a, b, c).
+    """
+    import robustlp as rl
+    from robustlp.model.syntax import Syntax
+
+    protect(proof, source, probabilities)
+    graph = load(source)
+    with shell.working("Finding the bounds"):
+        tables = {(label,): [1 - p, p] for label, p in _read(probabilities, graph).items()}
+        values = {label: [0, 1] for label in graph.labels}
+        mu = rl.Marginals(tables, values=values, tolerance=tolerance).assuming(graph.legal())
+        syntax = Syntax(mu.space, lambda name: graph.labels[graph.index(name, loosely=True)])
+        target, condition = syntax.target(event), syntax.event(given) if given else None
+        options = {"solver": solver, "time_limit": time_limit, "exact": exact or proof is not None}
+        low, high = rl.bounds(mu, target, given=condition, **options)
+    question = " & ".join(event) + (f" given {' & '.join(given)}" if given else "")
+    if isinstance(target, rl.Event):
+        question = mu.problem(target, condition).describe()
+    shell.print_bounds(question, low, high, as_json=as_json, explain=explain, proof=proof)
+
+
+def _read(path: str, graph: HexGraph) -> dict[Any, Fraction]:
+    """Each probability exactly as it is typed."""
+    from hexgraph.formats.scores import read_scores
+    from hexgraph.formats.text import located
+
+    sheet = read_scores(path, graph, exact=True)
+    with located(path):
+        if len(sheet.values) > 1:
+            raise InvalidScores(f"It has {len(sheet.values):,} numbers for each label. Give one probability.")
+        for heading in sheet.extra[0]:
+            if heading.lower() not in _ID_HEADINGS:
+                graph.index(heading)  # labels may be left out, so a misspelt one must not pass for an id
+        known = {graph.labels[column]: p for column, p in zip(sheet.columns, sheet.values[0], strict=True)}
+        for label, p in known.items():
+            if not 0 <= p <= 1:
+                raise InvalidScores(
+                    f"The probability of {label!r} is {p}. It must be from 0 to 1, or end in %."
+                )
+    return {label: Fraction(p) for label, p in known.items()}

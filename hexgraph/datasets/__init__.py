@@ -1,0 +1,18 @@
+"""Graphs that come with the package."""
+
+from functools import cache
+from pathlib import Path
+
+from hexgraph.formats import read_graph
+from hexgraph.graph import HexGraph
+
+IMAGENET = Path(__file__).with_name("imagenet.json.gz")
+
+
+@cache
+def imagenet() -> HexGraph:
+    """The 1,000 classes of ILSVRC 2012 and their ancestors in WordNet 3.0, under maximal exclusion.
+
+    The leaves are in the order of a pretrained classifier's logits. WordNet's licence is in WORDNET_LICENSE.txt.
+    """
+    return read_graph(IMAGENET)

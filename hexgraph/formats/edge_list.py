@@ -1,0 +1,54 @@
+"""Edge lists in a sheet: the columns parent and child, or source, target and relation."""
+
+from hexgraph.errors import InvalidGraph
+from hexgraph.formats.interop import relation_of
+from hexgraph.formats.text import FilePath
+from hexgraph.graph import HexGraph
+from hexgraph.graph.labels import fold
+from robustlp.model.sheets import Sheet, read_sheet
+
+_HEADINGS = {
+    "source": ("parent", "source", "from"),
+    "target": ("child", "target", "to"),
+    "relation": ("relation", "type", "kind", "edge", "edge type"),
+}
+
+
+def read_edge_list(path: FilePath) -> HexGraph:
+    """Labels come in order of first mention. A row with one label only declares it."""
+    sheet = read_sheet(path)
+    source, target, relation = _columns(sheet)
+    spelling: dict[str, str] = {}
+    edges: dict[str, list[tuple[str, str]]] = {"hierarchy": [], "exclusion": []}
+    for k, row in enumerate(sheet.rows[1:], start=1):
+        if row == sheet.rows[0]:
+            continue  # the header again, as where files were joined
+        ends = row[source], row[target]
+        for label in filter(None, ends):
+            if (first := spelling.setdefault(fold(label), label)) != label:
+                raise InvalidGraph(
+                    f"{sheet.where(k)}: {label!r} was spelt {first!r} before. Use one spelling."
+                )
+        if all(ends):
+            edges["hierarchy" if relation is None else relation_of(row[relation], sheet.where(k))].append(
+                ends
+            )
+        elif relation is not None and row[relation]:
+            raise InvalidGraph(f"{sheet.where(k)}: this edge lacks one of its ends.")
+    if not spelling:
+        raise InvalidGraph("There are no edges under the header.")
+    return HexGraph(spelling.values(), edges["hierarchy"], edges["exclusion"])
+
+
+def _columns(sheet: Sheet) -> tuple[int, int, int | None]:
+    header = list(map(fold, sheet.rows[0]))
+    source, target, relation = (
+        [k for k, h in enumerate(header) if h in names] for names in _HEADINGS.values()
+    )
+    # Without a relation, any further column might be the one that tells exclusion from hierarchy.
+    if len(source) != 1 or len(target) != 1 or len(relation) > 1 or (not relation and len(header) > 2):
+        raise InvalidGraph(
+            f"{sheet.where(0)}: an edge list has the columns 'parent, child' or 'source, target, relation', "
+            f"not {', '.join(sheet.rows[0])!r:.200}."
+        )
+    return source[0], target[0], relation[0] if relation else None

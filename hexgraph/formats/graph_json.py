@@ -1,0 +1,67 @@
+"""The JSON format: one object with `labels`, `hierarchy`, `exclusion`, and perhaps `names` and `leaves`."""
+
+import json
+from collections import Counter
+from typing import Any
+
+from hexgraph.errors import InvalidGraph
+from hexgraph.graph import HexGraph
+from robustlp.errors import suggestion
+
+KEYS = ("labels", "hierarchy", "exclusion", "names", "leaves")
+
+
+def from_json(text: str) -> HexGraph:
+    try:
+        document = json.loads(text, object_pairs_hook=_object)
+    except InvalidGraph:
+        raise
+    except (ValueError, RecursionError) as error:
+        raise InvalidGraph(f"This is not valid JSON: {error}.") from None
+    if not isinstance(document, dict):
+        raise InvalidGraph('A graph is one JSON object, with "labels", "hierarchy" and "exclusion".')
+    for key in document:
+        if key not in KEYS:  # a misspelt key would silently drop its edges
+            raise InvalidGraph(f"A graph has no key {key!r}. {suggestion(key, KEYS)}")
+    fields = {key: value for key, value in document.items() if value is not None}
+    if not isinstance(fields.get("labels"), list):
+        raise InvalidGraph('A graph needs a list of "labels".')
+    by_text = _by_text(fields["labels"])
+    if isinstance(fields.get("names"), dict):
+        fields["names"] = {by_text.get(key, key): name for key, name in fields["names"].items()}
+    return HexGraph(**fields)
+
+
+def to_json(graph: HexGraph) -> str:
+    """One key to a line. The same graph always gives the same text."""
+    _by_text(graph.labels)
+    fields: dict[str, Any] = {
+        "labels": graph.labels,
+        "hierarchy": graph.hierarchy,
+        "exclusion": graph.exclusion,
+    }
+    if graph.names:
+        fields["names"] = {str(label): name for label, name in graph.names.items()}
+    if graph.leaves is not None:
+        fields["leaves"] = graph.leaves
+    lines = (f'"{key}": {json.dumps(value, separators=(",", ":"))}' for key, value in fields.items())
+    return "{\n" + ",\n".join(lines) + "\n}\n"
+
+
+def _by_text(labels: Any) -> dict[str, Any]:
+    """The labels by their text, which is how JSON spells the keys of `names`."""
+    found: dict[str, Any] = {}
+    for label in labels:
+        if isinstance(label, bool) or not isinstance(label, str | int):
+            raise InvalidGraph(f"In JSON a label is text or a whole number, not {label!r:.60}.")
+        if found.setdefault(str(label), label) != label:
+            raise InvalidGraph(f"The labels {found[str(label)]!r} and {label!r} read the same in JSON.")
+    return found
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(found := dict(pairs)) < len(pairs):
+        raise InvalidGraph(
+            f"The key {Counter(key for key, _ in pairs).most_common(1)[0][0]!r} is there twice."
+        )
+    return found

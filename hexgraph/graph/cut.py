@@ -1,0 +1,48 @@
+"""MAP without exclusion is a maximum closure, which a minimum cut finds at any width."""
+
+from fractions import Fraction
+from math import isfinite, lcm
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hexgraph.errors import InvalidInput, InvalidScores
+from hexgraph.graph.graph import HexGraph
+
+
+def min_cut_map(graph: HexGraph, scores: Any) -> NDArray[np.bool_]:
+    """A legal state of the highest score, computed exactly, with no compilation."""
+    import networkx as nx
+
+    require_no_exclusion(graph)
+    exact = list(map(Fraction, score_vector(graph, scores).tolist()))
+    scale = lcm(*(score.denominator for score in exact))  # networkx cuts reliably only with exact numbers
+    network = nx.DiGraph()
+    network.add_nodes_from(["source", "sink"])
+    network.add_edges_from(graph.hierarchy_edges[:, ::-1].tolist())  # no capacity means infinite
+    for label, score in enumerate(exact):
+        network.add_edge(
+            *(("source", label) if score > 0 else (label, "sink")), capacity=int(abs(score) * scale)
+        )
+    _, (on, _) = nx.minimum_cut(network, "source", "sink")
+    return np.array([label in on for label in range(len(exact))], bool)
+
+
+def require_no_exclusion(graph: HexGraph) -> None:
+    if graph.dense_size.exclusion if graph.is_maximal else len(graph.exclusion_edges):
+        raise InvalidInput("MAP is a min cut only on a graph without exclusion edges.")
+
+
+def score_vector(graph: HexGraph, scores: Any) -> NDArray[Any]:
+    """One finite number for each label. Fractions stay exact."""
+    vector = np.asarray(scores, object)
+    if vector.shape != (len(graph.labels),):
+        raise InvalidScores(
+            f"Give one score for each of {len(graph.labels):,} labels, not shape {vector.shape}."
+        )
+    for label, score in zip(graph.labels, vector, strict=True):
+        if not isinstance(score, Real) or not isfinite(score):
+            raise InvalidScores(f"The score of {label!r} must be a finite number, not {score!r}.")
+    return vector if any(isinstance(score, Fraction) for score in vector) else vector.astype(float)

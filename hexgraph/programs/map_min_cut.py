@@ -1,0 +1,24 @@
+"""MAP without exclusion, as a minimum cut: the labels that are on are the source's side."""
+
+from typing import Any
+
+import numpy as np
+
+from hexgraph.graph import HexGraph
+from hexgraph.graph.cut import require_no_exclusion, score_vector
+from hexgraph.programs.edge_polytope import EdgePolytope
+from robustlp.lp import Program
+
+
+def map_min_cut(graph: HexGraph, scores: Any) -> Program:
+    """Its value is the sum of the positive scores less the MAP score, and its dual is the maximum flow.
+
+    A label that is off cuts its arc from the source, and one that is on cuts its arc to the sink. The arcs from
+    children to parents cannot be cut.
+    """
+    require_no_exclusion(graph)
+    polytope, f = EdgePolytope(graph), score_vector(graph, scores)
+    y, from_source, to_sink = polytope.y, np.maximum(f, 0), np.maximum(-f, 0)
+    return Program.minimize(
+        (1 - y) @ from_source + y @ to_sink, polytope.constraints, name="MAP as a min cut"
+    )
