@@ -15,6 +15,8 @@ from robustlp.errors import UnknownName, suggestion
 from robustlp.files import replacing
 
 NAMES = [module.name.replace("_", "-") for module in pkgutil.iter_modules(studies.__path__)]
+RECORDED = Path(__file__).resolve().with_name("results")
+MANUAL = RECORDED.parents[1] / "docs" / "experiments.md"
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 
 
@@ -63,7 +65,19 @@ def _report(study: ModuleType, rows: object, out: Path, stem: str) -> None:
         scratch.write_text(table, encoding="utf-8")
     with replacing(out / f"{stem}.png") as scratch:
         figure.savefig(scratch)
+    if out.resolve() == RECORDED:
+        _quote(MANUAL, stem, table)
     print(f"\n## {str(study.__doc__).splitlines()[0]}\n\n{table}\nWrote {out / stem}.csv, .md and .png.")
+
+
+def _quote(page: Path, stem: str, table: str) -> None:
+    """Put the table between the page's lines `<!-- stem -->` and `<!-- end -->`, if it has them."""
+    before, opening, rest = page.read_text(encoding="utf-8").partition(f"<!-- {stem} -->\n")
+    if opening:
+        with replacing(page) as scratch:
+            scratch.write_text(
+                f"{before}{opening}\n{table}\n{rest[rest.index('<!-- end -->') :]}", encoding="utf-8"
+            )
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

@@ -42,7 +42,7 @@ def markdown(table: pd.DataFrame, heading: str = "{}") -> str:
 
 def draw_spread(ax: Axes, rows: pd.DataFrame, x: str, y: str, by: str, **style: Any) -> None:
     """A line for each value of `by`: the mean of `y` at each `x`, in a band of one standard deviation."""
-    style = {"marker": "o", "markersize": 3} | style
+    style = {"marker": "o", "markersize": 3, **style}
     for name, group in rows.groupby(by, sort=False):
         values = group.groupby(x)[y]
         mean, deviation = values.mean(), values.std().fillna(0)

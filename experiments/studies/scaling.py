@@ -1,5 +1,6 @@
 """Scaling: the time in milliseconds, and the size, of each LP and direct solver."""
 
+import time
 from collections.abc import Callable, Iterator
 from functools import cache, partial
 from typing import Any, NamedTuple
@@ -9,16 +10,16 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 import robustlp as rl
-from experiments.benchmarks.harness import best_time
 from experiments.runner.report import draw_spread, markdown, spread
 from experiments.runner.run import Row, Run
-from robustlp.errors import TooLarge, VerificationError
+from robustlp.errors import TimeLimit, TooLarge, VerificationError
 from robustlp.programs.numbered import BUILDERS
 from robustlp.query.bound import Bound
 
 DATA = "none"
 VARIABLES = 4, 5, 6, 7, 8, 9, 10, 12, 16, 32, 64, 128, 256, 512, 1024, 4096, 16384
-PATIENCE = 0.1  # seconds; a solver that takes longer is given nothing larger
+PATIENCE = 0.15  # seconds; a solver that takes longer is given nothing larger
+TIME_LIMIT = 5
 DIRECT = "by closed-form", "by max-flow", "by auto"
 
 CHAIN, TREE, CONDITIONAL, OTHER = "max p(U), chain", "max p(U), tree", "min p(x_h | x_o), chain", "others"
@@ -64,17 +65,18 @@ def measure(run: Run) -> pd.DataFrame:
 
 def _times(run: Run, question: str, solver: str, seed: int) -> Iterator[Row]:
     for n in VARIABLES[:2] if run.tiny else VARIABLES:
-        solve = _task(question, solver, n, seed)
+        solve, times = _task(question, solver, n, seed), []
         try:
-            if n == VARIABLES[0]:
-                solve()  # loads the solver
-            seconds, result = best_time(solve, budget=1e-9 if run.tiny else 0.01)
-        except TooLarge:
+            # The first call may load a solver, so there are always two.
+            while len(times) < 2 or (sum(times) < 0.01 and not run.tiny):
+                start = time.perf_counter()
+                result = solve()
+                times.append(time.perf_counter() - start)
+        except (TimeLimit, TooLarge):
             return
-        assert isinstance(result, Bound | Solved)
         size = None if solver in DIRECT else sum(result.program.shape)
-        yield {"variables": n, "milliseconds": 1000 * seconds, "size": size, "value": result.value}
-        if seconds > PATIENCE and not run.tiny:
+        yield {"variables": n, "milliseconds": 1000 * min(times), "size": size, "value": result.value}
+        if min(times) > PATIENCE and not run.tiny:
             return
 
 
@@ -89,11 +91,18 @@ def _task(question: str, solver: str, n: int, seed: int) -> Callable[[], Bound |
 
     def by_program() -> Solved:
         program = BUILDERS[solver](mu.problem(event, given), False)
-        return Solved(program.solve().value, program)
+        return Solved(program.solve(time_limit=TIME_LIMIT).value, program)
 
     if solver in BUILDERS:
         return by_program
-    return partial(rl.lower if given else rl.upper, mu, event, given, method=solver.removeprefix("by "))
+    return partial(
+        rl.lower if given else rl.upper,
+        mu,
+        event,
+        given,
+        method=solver.removeprefix("by "),
+        time_limit=TIME_LIMIT,
+    )
 
 
 @cache
@@ -133,7 +142,7 @@ def table(rows: pd.DataFrame) -> str:
             "time there": spread(last.milliseconds, digits=0),
             "rows + columns there": f"{last['size'].mean():,.0f}" if last["size"].count() else "no LP",
         }
-    return markdown(pd.DataFrame(lines).T)
+    return markdown(pd.DataFrame(lines).T.rename_axis("question: solver"))
 
 
 def draw(rows: pd.DataFrame, figure: Figure) -> None:

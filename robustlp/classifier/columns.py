@@ -41,7 +41,7 @@ def as_table(X: Any) -> Table:
     elif isinstance(X, list | tuple):
         X = np.array(X, dtype=object)  # or a number beside text would become text
     elif isinstance(X, np.ma.MaskedArray):
-        X = X.astype(object).filled(np.nan)
+        X = np.ma.filled(X.astype(object), np.nan)
     if type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype.kind in "biufO":
         return X
     return check_array(X, dtype=None, ensure_all_finite=False)

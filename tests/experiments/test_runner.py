@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from experiments.__main__ import main
+from experiments.__main__ import _quote, main
 from experiments.runner import data as loaders
 from experiments.runner.data import load_images
 from experiments.runner.report import markdown, spread_table, tuned
@@ -107,3 +107,11 @@ def test_unknown_experiment(capsys):
     with pytest.raises(SystemExit, match="2"):
         main(["nothing"])
     assert "no experiment 'nothing'" in capsys.readouterr().err
+
+
+def test_recording_replaces_only_its_own_table_in_the_manual(tmp_path):
+    page = tmp_path / "page.md"
+    page.write_text("<!-- a -->\nold\n<!-- end -->\ntext\n<!-- b -->\nold\n<!-- end -->\n")
+    _quote(page, "a", "new\n")
+    _quote(page, "c", "absent\n")
+    assert page.read_text() == "<!-- a -->\n\nnew\n\n<!-- end -->\ntext\n<!-- b -->\nold\n<!-- end -->\n"

@@ -1,0 +1,30 @@
+"""Yeast genes: their expression, and their functions in a hierarchy."""
+
+import csv
+import gzip
+from pathlib import Path
+
+import numpy as np
+
+from experiments.runner.data import Part, Split
+from hexgraph import HexGraph
+
+
+def read_genes(folder: Path, name: str, graph: HexGraph) -> Split:
+    """The published split, from NAME.train.arff.gz, NAME.valid.arff.gz and NAME.test.arff.gz."""
+    return Split(
+        *(_read_arff(folder / f"{name}.{part}.arff.gz", graph) for part in ("train", "valid", "test"))
+    )
+
+
+def _read_arff(path: Path, graph: HexGraph) -> Part:
+    """x has NaN where a value is missing. y has a column for each label, on for a gene's own and those above."""
+    with gzip.open(path, "rt", encoding="utf-8") as lines:
+        rows = [row for row in csv.reader(line for line in lines if line[0] not in "@%") if row]
+    x = np.array([[np.nan if value == "?" else value for value in row[:-1]] for row in rows], np.float32)
+    y = np.zeros((len(rows), len(graph.labels)), np.int8)
+    for on, row in zip(y, rows, strict=True):
+        on[[graph.index(label) for label in row[-1].split("@")]] = 1
+    for label in reversed(graph.rules.order):
+        y[:, list(graph.rules.parents[label])] |= y[:, [label]]
+    return Part(x, y)
