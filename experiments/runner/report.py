@@ -41,15 +41,14 @@ def markdown(table: pd.DataFrame, heading: str = "{}") -> str:
 
 
 def draw_spread(ax: Axes, rows: pd.DataFrame, x: str, y: str, by: str, **style: Any) -> None:
-    """A line for each value of `by`: the mean of `y` at each `x`, in a band of one standard deviation."""
+    """A line for each value of `by`: the mean of `y` at each `x`, ± one standard deviation within its range."""
     style = {"marker": "o", "markersize": 3, **style}
     for name, group in rows.groupby(by, sort=False):
         values = group.groupby(x)[y]
         mean, deviation = values.mean(), values.std().fillna(0)
         (line,) = ax.plot(mean.index, mean, label=name, **style)
-        ax.fill_between(
-            mean.index, mean - deviation, mean + deviation, color=line.get_color(), alpha=0.15, lw=0
-        )
+        band = (mean - deviation).clip(lower=values.min()), (mean + deviation).clip(upper=values.max())
+        ax.fill_between(mean.index, *band, color=line.get_color(), alpha=0.15, lw=0)
     ax.set(xlabel=x, ylabel=y)
     ax.grid(alpha=0.25)
     ax.spines[["top", "right"]].set_visible(False)

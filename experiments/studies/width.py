@@ -95,4 +95,4 @@ def draw(rows: pd.DataFrame, figure: Figure) -> None:
         ax.xaxis.set_major_formatter("{x:g}")
         ax.set(title=panel, ylabel="mean width", ylim=(-0.02, 1.02))
         ax.label_outer()
-        ax.legend(fontsize="small", frameon=False)
+        ax.legend(fontsize="small", frameon=False, ncols=2, loc="upper center", bbox_to_anchor=(0.5, -0.2))
