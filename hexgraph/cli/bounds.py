@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from fractions import Fraction
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -58,11 +59,23 @@ def bounds(
         syntax = Syntax(mu.space, lambda name: graph.labels[graph.index(name, loosely=True)])
         target, condition = syntax.target(event), syntax.event(given) if given else None
         options = {"solver": solver, "time_limit": time_limit, "exact": exact or proof is not None}
-        low, high = rl.bounds(mu, target, given=condition, **options)
+        try:
+            low, high = rl.bounds(mu, target, given=condition, **options)
+        except rl.InconsistentMarginals as error:
+            cause = _named(str(error), graph)
+            raise InvalidScores(
+                f"The probabilities in {probabilities} break the graph's rules. {cause}"
+            ) from None
     question = " & ".join(event) + (f" given {' & '.join(given)}" if given else "")
     if isinstance(target, rl.Event):
-        question = mu.problem(target, condition).describe()
+        question = _named(mu.problem(target, condition).describe(), graph)
     shell.print_bounds(question, low, high, as_json=as_json, explain=explain, proof=proof)
+
+
+def _named(text: str, graph: HexGraph) -> str:
+    """`n02084071=1` becomes `dog (n02084071)=1`."""
+    named = {str(label): f"{name} ({label})" for label, name in graph.names.items()}
+    return re.sub(r"[^\s(\[=]+(?==[01])", lambda found: named.get(found[0], found[0]), text)
 
 
 def _read(path: str, graph: HexGraph) -> dict[Any, Fraction]:

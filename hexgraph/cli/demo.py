@@ -29,9 +29,7 @@ def demo() -> None:
             times.append(time.perf_counter() - start)
         given_dog = model.marginals(scores[0], evidence={"dog": True})
 
-    print(
-        f"The ImageNet graph: {len(leaves):,} classes and their ancestors, {len(graph.labels):,} labels in all."
-    )
+    print(f"The ImageNet graph: {len(leaves):,} classes and their ancestors, {len(graph.labels):,} labels.")
     print(f"It has {graph.count_states():,} legal states, and compiles to {len(model.circuit):,} gates.")
     print("\n1. From a classifier's logits (made up here) to every label")
     print("   " + ", ".join(f"{name} {logit:g}" for name, logit in LOGITS.items()) + ", the rest 0\n")
@@ -39,13 +37,9 @@ def demo() -> None:
         share = float(shares[graph.index(name)])
         print(f"   {name:<15} {share:6.1%}  {'#' * round(40 * share)}")
     surest = min(np.flatnonzero(shares >= 0.9)[::-1], key=shares.__getitem__)
-    print(
-        f"\n   No class reaches 90%. The narrowest label that does is {graph.name(graph.labels[surest])!r}."
-    )
+    print(f"\n   The narrowest label with at least 90% is {graph.name(graph.labels[surest])!r}.")
     print("\n2. The HEX model, with a random score for every label\n")
     print(f"   {'':<15} {'P':>9}  {'given dog':>9}")
     for name in "animal", "dog", "sled dog", "cat":
         print(f"   {name:<15} {marginals[0, graph.index(name)]:9.3g}  {given_dog[graph.index(name)]:9.3g}")
-    print(
-        f"\n   All marginals of {BATCH} such rows took {1000 * min(times):.2f} ms (float32, best of {len(times)})."
-    )
+    print(f"\n   All marginals of {BATCH} such rows took {1000 * min(times):.2f} ms at best.")

@@ -13,6 +13,6 @@ IMAGENET = Path(__file__).with_name("imagenet.json.gz")
 def imagenet() -> HexGraph:
     """The 1,000 classes of ILSVRC 2012 and their ancestors in WordNet 3.0, under maximal exclusion.
 
-    The leaves are in the order of a pretrained classifier's logits. WordNet's licence is in WORDNET_LICENSE.txt.
+    The leaves are in the order of a pretrained classifier's logits. See WORDNET_LICENSE.txt for the terms.
     """
     return read_graph(IMAGENET)

@@ -4,11 +4,11 @@ import gzip
 import os
 import re
 
-from hexgraph.errors import InvalidGraph, InvalidInput
+from hexgraph.errors import InvalidGraph, InvalidInput, TooLarge
 from hexgraph.formats.graph_json import from_json, to_json
 from hexgraph.formats.hxg import from_hxg
 from hexgraph.formats.interop import read_matlab
-from hexgraph.formats.text import FilePath, is_gzipped, located, read_text
+from hexgraph.formats.text import MAX_BYTES, FilePath, is_gzipped, located, read_text
 from hexgraph.graph import HexGraph
 from robustlp.files import replacing
 
@@ -42,6 +42,8 @@ def write_graph(graph: HexGraph, path: FilePath) -> None:
     if _format(path) != "json":
         raise InvalidInput(f"Graphs are written as JSON, so {path} should end in .json or .json.gz.")
     data = to_json(graph).encode()
+    if len(data) > MAX_BYTES:
+        raise TooLarge(f"This graph takes {len(data):,} bytes, and a graph file is limited to {MAX_BYTES:,}.")
     with replacing(path) as scratch:
         scratch.write_bytes(gzip.compress(data, 6, mtime=0) if is_gzipped(path) else data)
 

@@ -27,7 +27,7 @@ def relation_of(text: object, where: str) -> str:
 def from_networkx(hierarchy: Any, exclusion: Any = None) -> HexGraph:
     """From a directed graph whose edges go from parent to child, unless their `relation` is "exclusion".
 
-    `exclusion` adds the edges of a second graph, or pairs, or is "maximal". A node's `name` is its display name.
+    `exclusion` adds the edges of a second graph, or pairs, or is "maximal". A node may have a `name`.
     """
     if not hasattr(hierarchy, "is_directed"):
         raise InvalidGraph(f"Expected a networkx graph, not {type(hierarchy).__name__}.")
@@ -48,7 +48,7 @@ def from_networkx(hierarchy: Any, exclusion: Any = None) -> HexGraph:
     if isinstance(exclusion, str) and edges["exclusion"]:
         raise InvalidGraph("The graph has exclusion edges, which maximal exclusion would replace.")
     return HexGraph(
-        labels,
+        labels.keys(),
         edges["hierarchy"],
         exclusion if isinstance(exclusion, str) else [*edges["exclusion"], *exclusion],
         names={node: name for node, name in hierarchy.nodes(data="name") if name is not None},

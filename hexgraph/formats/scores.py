@@ -63,7 +63,7 @@ def _label_column(sheet: Sheet, graph: HexGraph) -> int | None:
     headless = len(header) > 1 and all(is_number(cell) for k, cell in enumerate(header) if k != side)
     if not (across or down[side] or named):
         raise InvalidScores(
-            f"{sheet.where(0)}: no label of the graph is in this header or down the side. Numbers are matched "
+            f"{sheet.where(0)}: no label is in this header or down the side. Numbers are matched "
             f"to labels by name, such as {graph.labels[:3]}."
         )
     return side if down[side] > across or (across <= 1 and headless) or (named and not across) else None
@@ -81,6 +81,8 @@ def _across(sheet: Sheet, graph: HexGraph, preferred: Collection[int], exact: bo
 def _down(sheet: Sheet, side: int, graph: HexGraph, preferred: Collection[int], exact: bool) -> Scores:
     header = sheet.rows[0]
     used = [k for k in range(len(header)) if k != side and any(is_number(row[k]) for row in sheet.rows)]
+    if len(used) > 1 and not header[used[0]]:
+        del used[0]  # the unnamed index that pandas writes
     if not used:
         raise InvalidScores("No column beside the labels holds numbers.")
     headless = graph.matches(header[side]) or all(is_number(header[k]) for k in used)

@@ -28,7 +28,7 @@ def read_wordnet(path: FilePath, synsets: Iterable[str] | FilePath | None = None
         while pending:
             if (synset := pending.pop()) not in names:
                 raise UnknownLabel(
-                    f"There is no synset {synset!r}. Ids are 'n' and an offset of eight digits, and ImageNet's "
+                    f"There is no synset {synset!r}. An id is 'n' and an offset of eight digits. ImageNet's "
                     "are those of Princeton's own WordNet 3.0 files; other versions and builds move them."
                 )
             if synset not in kept:

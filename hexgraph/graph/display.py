@@ -16,7 +16,8 @@ def summary(graph: HexGraph) -> str:
     exclusion = (
         "maximal exclusion" if graph.is_maximal else _count(len(graph.exclusion_edges), "exclusion edge")
     )
-    return f"{_count(len(graph.labels), 'label')}, {_count(len(graph.hierarchy_edges), 'hierarchy edge')}, {exclusion}"
+    hierarchy = _count(len(graph.hierarchy_edges), "hierarchy edge")
+    return f"{_count(len(graph.labels), 'label')}, {hierarchy}, {exclusion}"
 
 
 def outline(graph: HexGraph) -> str:

@@ -32,7 +32,7 @@ class HexGraph:
 
     >>> g = HexGraph(["dog", "cat", "husky"], hierarchy=[("dog", "husky")], exclusion=[("dog", "cat")])
     >>> [state.tolist() for state in g.states()]
-    [[0, 0, 0], [0, 1, 0], [1, 0, 0], [1, 0, 1]]
+    [[0, 0, 0], [1, 0, 0], [1, 0, 1], [0, 1, 0]]
 
     Args:
         labels: In the column order of every array.
@@ -41,8 +41,8 @@ class HexGraph:
         names: Display names, by label. They may repeat.
         leaves: A data set's classes, in its own order.
 
-    `hierarchy_edges` and `exclusion_edges` hold the edges as rows of indices (none for "maximal"), and `rules`
-    holds each label's `parents`, `children` and `rivals`, and a topological `order`.
+    `hierarchy_edges` and `exclusion_edges` hold the edges as rows of indices (none for "maximal").
+    `rules` holds each label's `parents`, `children` and `rivals`, and a topological `order`.
     """
 
     _labels: Labels
@@ -273,7 +273,8 @@ class HexGraph:
 
 
 def _rows(edges: Edges) -> Iterator[tuple[int, int]]:
-    return zip(*edges.T.tolist(), strict=True)
+    indices = np.arange(edges.max(initial=0) + 1).astype(object)  # one Python integer for each label
+    return zip(*indices[edges.T], strict=True)
 
 
 def _once(edges: Edges, *, directed: bool) -> Edges:

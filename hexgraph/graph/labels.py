@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping
 from functools import cached_property
-from itertools import chain
+from itertools import chain, islice
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,11 +25,11 @@ def check_edge_count(count: int, what: str) -> None:
 
 def distinct(labels: Iterable[Label], where: str) -> tuple[Label, ...]:
     """The labels as a tuple, each of them hashable and there once."""
-    if isinstance(labels, str | bytes | set | frozenset) or not isinstance(labels, Iterable):
+    if isinstance(labels, str | bytes | set | frozenset | Mapping) or not isinstance(labels, Iterable):
         raise InvalidGraph(f"The {where} must be a list, whose order counts, not {type(labels).__name__}.")
-    listed = tuple(labels.tolist() if isinstance(labels, np.ndarray) else labels)
+    listed = tuple(v.item() if isinstance(v, np.generic) else v for v in islice(labels, MAX_LABELS + 1))
     if len(listed) > MAX_LABELS:
-        raise TooLarge(f"There are {len(listed):,} {where}, and the limit is {MAX_LABELS:,}.")
+        raise TooLarge(f"There are more than {MAX_LABELS:,} {where}, which is the limit.")
     try:
         counts = Counter(listed)
     except TypeError as error:

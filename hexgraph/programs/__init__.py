@@ -1,4 +1,4 @@
-"""The HEX paper's statements as linear programs, one to a file, each with its dual read as paths and edges."""
+"""The HEX paper's statements as linear programs, one to a file, with their duals read as paths."""
 
 from hexgraph.programs.lemma_1_exclusion import exclusion_redundancy, implying_exclusion
 from hexgraph.programs.lemma_1_hierarchy import hierarchy_redundancy, other_path

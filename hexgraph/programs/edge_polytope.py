@@ -14,7 +14,7 @@ Path = tuple[Any, ...]
 
 
 class EdgePolytope:
-    """Its variable `y` and its `constraints`, perhaps less one edge. "maximal" gives the sparse form's edges."""
+    """The variable `y` and its `constraints`, perhaps less one edge. "maximal" gives the sparse edges."""
 
     def __init__(
         self, graph: HexGraph, *, without_arc: Sequence[int] = (), without_pair: Sequence[int] = ()

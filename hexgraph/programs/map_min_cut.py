@@ -13,8 +13,8 @@ from robustlp.lp import Program
 def map_min_cut(graph: HexGraph, scores: Any) -> Program:
     """Its value is the sum of the positive scores less the MAP score, and its dual is the maximum flow.
 
-    A label that is off cuts its arc from the source, and one that is on cuts its arc to the sink. The arcs from
-    children to parents cannot be cut.
+    A label that is off cuts its arc from the source, and one that is on cuts its arc to the sink. The
+    arcs from children to parents cannot be cut.
     """
     require_no_exclusion(graph)
     polytope, f = EdgePolytope(graph), score_vector(graph, scores)

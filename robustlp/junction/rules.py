@@ -29,7 +29,7 @@ class CyclicRules(InvalidInput):
 
 
 class DenseForm(NamedTuple):
-    """Three bitmasks for each label, which is its own ancestor and descendant, and excludes itself if dead."""
+    """Three bitmasks for each label. It is its own ancestor and descendant, and excludes itself if dead."""
 
     ancestors: list[int]
     descendants: list[int]
@@ -104,17 +104,18 @@ class Rules:
 def list_states(labels: int, relations: Callable[[int], tuple[int, int, int]]) -> Iterator[int]:
     """Algorithm 1: the legal states of a set of live labels.
 
-    `relations(v)` gives v's ancestors, descendants and excluded labels in the dense form. There every branch
-    ends in a state, so the work is proportional to their number.
+    `relations(v)` gives v's ancestors, descendants and excluded labels in the dense form. There it is always
+    legal to leave the free labels off, so every step gives a new state.
     """
+    yield 0
     pending = [(labels, 0)]
     while pending:
         free, on = pending.pop()
         while free:
             ancestors, descendants, excluded = relations((free & -free).bit_length() - 1)
-            pending.append((free & ~(ancestors | excluded), on | free & ancestors))  # V¹: the label is on
-            free &= ~descendants  # V⁰: it is off
-        yield on
+            pending.append((free & ~descendants, on))  # V⁰: the label is off
+            free, on = free & ~(ancestors | excluded), on | free & ancestors  # V¹: it is on
+            yield on
 
 
 def unpack(masks: Sequence[int], width: int) -> NDArray[np.uint8]:

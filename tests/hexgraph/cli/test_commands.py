@@ -1,0 +1,133 @@
+import csv
+import json
+import subprocess
+import sys
+from itertools import combinations
+from math import exp
+from pathlib import Path
+
+import pytest
+
+import hexgraph as hx
+from hexgraph.cli import main
+from robustlp.check import check_file
+from tests.label_graphs import legal_sets, pets
+
+SCORES = {"puppy": 0.5, "husky": 2.0, "cat": 1.0, "dog": -1.0, "animal": 0.25}
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    hx.write_graph(pets(), "pets.json")
+    hx.write_graph(hx.HexGraph(["a", "b"], [("a", "b")], [("a", "b")]), "dead.json")
+    Path("scores.csv").write_text(f"id,{','.join(SCORES)}\n=1+1,{','.join(map(str, SCORES.values()))}\n")
+    Path("p.csv").write_text("label,probability\nDog,60%\nhusky,0.5\npuppy,0.4\n")
+
+    def command(*arguments, code=0):
+        with pytest.raises(SystemExit) as stop:
+            main(arguments)
+        out, err = capsys.readouterr()
+        assert stop.value.code == code and not (out if code else err)
+        return err if code else out
+
+    return command
+
+
+def test_info(run):
+    facts = json.loads(run("info", "pets.json", "--json"))
+    assert (facts["labels"], facts["consistent"], facts["max_overlap"], facts["states"]) == (5, True, 1, 7)
+    assert "Legal states     7" in run("info", "pets.json")
+    assert "'b' can never be on" in run("info", "dead.json")
+
+
+def test_info_prints_a_count_of_any_length(run):
+    hx.write_graph(hx.HexGraph(range(15_000)), "free.json")
+    assert json.loads(run("info", "free.json", "--json"))["states"] == 2**15_000
+    assert "2.817961e+4515" in run("info", "free.json")
+
+
+def test_the_forms_are_written_or_printed(run):
+    run("densify", "pets.json", "-o", "dense.json.gz")
+    assert hx.read_graph("dense.json.gz") == pets().densify()
+    assert hx.HexGraph(**json.loads(run("sparsify", "dense.json.gz"))) == pets()
+    Path("tree.csv").write_text("parent,child\na,b\na,c\n")
+    assert json.loads(run("convert", "tree.csv", "--maximal"))["exclusion"] == "maximal"
+
+
+@pytest.mark.parametrize("off", [None, "husky"])
+def test_infer_gives_the_marginals_and_no_formula(run, off):
+    weights = {on: exp(sum(map(SCORES.get, on))) for on in legal_sets(pets()) if off not in on}
+    (row,) = csv.DictReader(
+        run("infer", "pets.json", "scores.csv", *[f"--evidence={off}=0"] * bool(off)).split()
+    )
+    assert row.pop("id") == "'=1+1" and list(row) == list(pets().labels)
+    for label, value in row.items():
+        assert float(value) == pytest.approx(
+            sum(w for on, w in weights.items() if label in on) / sum(weights.values())
+        )
+
+
+def test_infer_gives_the_best_state(run):
+    run("infer", "pets.json", "scores.csv", "--map", "--json", "-o", "best.json")
+    (best,) = json.loads(Path("best.json").read_text())
+    assert best == {"id": "=1+1", "animal": 1, "dog": 1, "cat": 0, "husky": 1, "puppy": 1}
+
+
+def test_leaf_logits_are_never_guessed(run):
+    hx.write_graph(
+        hx.HexGraph(pets().labels, pets().hierarchy, "maximal", leaves=["husky", "puppy", "cat"]), "g.json"
+    )
+    Path("logits.csv").write_text("cat,husky,puppy\n1,1,1\n")
+    assert "add --leaf-logits" in run("infer", "g.json", "logits.csv", code=2)
+    (row,) = json.loads(run("infer", "g.json", "logits.csv", "--leaf-logits", "--json"))
+    assert row["dog"] == pytest.approx(2 / 3)
+
+
+def test_bounds_are_exact_and_come_with_a_proof(run):
+    question = "bounds", "pets.json", "p.csv", "--event", "husky & puppy", "--given", "dog"
+    answer = json.loads(run(*question, "--json", "--proof", "proof.json"))
+    assert (answer["lower_exact"], answer["upper_exact"]) == ("1/2", "2/3")
+    assert len(check_file("proof.json")) == 2
+
+
+def test_bounds_name_the_probabilities_that_break_the_rules(run):
+    labels = ["ant", "bee", "cow", "free"]
+    hx.write_graph(hx.HexGraph(labels, exclusion=combinations(labels[:3], 2)), "g.json")
+    Path("p.csv").write_text("ant,bee,cow,free\n0.34,0.34,0.34,0.5\n")
+    message = run("bounds", "g.json", "p.csv", "--event", "free & ant", code=2)
+    assert all(label in message for label in labels[:3]) and "free" not in message
+    answer = json.loads(run("bounds", "g.json", "p.csv", "--event", "ant", "--tolerance", "0.01", "--json"))
+    assert (answer["lower"], answer["upper"]) == pytest.approx((0.33, 0.34))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "sheet", "message"),
+    [
+        ("info missing.json", "", "missing.json: No such file"),
+        ("sparsify dead.json", "", "can never be on"),
+        ("infer pets.json x.csv", "animal,dog,cat,husky,pupy\n1,1,1,1,1\n", "Did you mean 'puppy'"),
+        ("infer pets.json x.csv", "animal,dog,cat,husky,puppy,Dog\n1,1,1,1,1,1\n", "'Dog' repeats 'dog'"),
+        ("infer pets.json x.csv", "animal,dog,cat,husky,puppy\n1,nan,1,1,1\n", "line 2: 'dog' is NaN"),
+        ("infer pets.json x.csv", "1,2,3,4,5\n", "matched to labels by name"),
+        ("infer pets.json scores.csv --evidence cat --evidence husky", "", "exclude each other"),
+        ("infer pets.json scores.csv -o scores.csv", "", "one of the inputs"),
+        ("bounds pets.json x.csv --event dog", "cat,hsky\n0.1,0.2\n", "Did you mean 'husky'"),
+        ("bounds pets.json x.csv --event dog", "hsky,0.2\ncat,0.1\n", "Did you mean 'husky'"),
+        ("bounds pets.json x.csv --event dog", "cat,30\n", "from 0 to 1"),
+        ("bounds pets.json p.csv --event dgo", "", "Did you mean 'dog'"),
+    ],
+)
+def test_bad_input_is_one_message(run, arguments, sheet, message):
+    Path("x.csv").write_text(sheet)
+    error = run(*arguments.split(), code=2)
+    assert message in error and error.count("\n") == 1
+
+
+def test_the_demo_runs_on_imagenet(run):
+    assert "2,515 legal states" in run("demo")
+
+
+def test_help_needs_no_numpy():
+    script = "import sys, hexgraph.cli; assert 'numpy' not in sys.modules"
+    subprocess.run([sys.executable, "-c", script], check=True)
