@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from os import PathLike
 from typing import Any
 
@@ -15,7 +16,7 @@ from robustlp.model.labelled import Listing, Values, align_listings
 from robustlp.model.numbers import finite
 from robustlp.model.numerals import decimals
 from robustlp.model.pooling import pool
-from robustlp.model.sheets import FilePath, Sheet, read_sheet
+from robustlp.model.sheets import FilePath, read_sheet
 from robustlp.model.spelling import fold, refuse_blanks, same_names, same_values
 from robustlp.model.table_files import cell_numbers, matching, named_columns, read_table, without_notes
 from robustlp.model.totals import is_total, without_totals
@@ -57,9 +58,10 @@ def read_records(
     """`Marginals.from_data` for a file with a row for each record, or for each group and its `weights`."""
     sheet, stated = without_notes(read_sheet(path)), _stated(values)
     columns = named_columns(sheet)
-    weight = None if weights is None else _column_name(weights, [sheet])
-    ignored = [weight, *(_column_name(name, [sheet]) for name in _listed(ignore))]
-    keys = None if scopes is None else [[_column_name(name, [sheet]) for name in _listed(s)] for s in scopes]
+    known = partial(_column_name, header=list(map(str, columns)), source=sheet.name)
+    weight = None if weights is None else known(weights)
+    ignored = [weight, *(known(name) for name in _listed(ignore))]
+    keys = None if scopes is None else [[known(name) for name in _listed(s)] for s in scopes]
     used = {name for key in keys for name in key} if keys else columns.keys() - ignored
     measures = [name for name in columns if names_a_measure(name) and is_numeric(columns[name])]
     for name in () if weight else measures:
@@ -119,14 +121,18 @@ def _read_tables(
     if not flat or not all(isinstance(path, str | PathLike) for path in flat):
         raise InvalidInput("Give the paths of one or more files.")
     sheets, stated, unused = list(map(read_sheet, flat)), _stated(values), iter(_listed(across))
-    for name in _listed(ignore):
-        _column_name(name, sheets)
     tables = [
         read_table(sheet, _listed(weights), _listed(ignore), list(map(str, stated)), unused)
         for sheet in sheets
     ]
     if name := next(unused, ""):
         raise InvalidInput(f"columns= gives {name!r}, but no two-way table is left that lacks a name.")
+    headings = [
+        *(cell for sheet in sheets for cell in sheet.header),
+        *(str(name) for table in tables for name in table.listing.columns),
+    ]
+    for name in _listed(ignore):
+        _column_name(name, headings, ", ".join(sheet.name for sheet in sheets))
     percentages = all(table.percentages for table in tables)
     listings = []
     for table, listing in zip(tables, same_names([table.listing for table in tables], stated), strict=True):
@@ -151,10 +157,8 @@ def _stated(values: Values | None) -> dict[Hashable, Sequence[Hashable]]:
     return {name: listed_labels(name, labels) for name, labels in (values or {}).items()}
 
 
-def _column_name(name: str, sheets: Sequence[Sheet]) -> str:
-    """As the first file that has the column spells it."""
-    header = [part.strip() for sheet in sheets for cell in sheet.header for part in (cell, *cell.split("\\"))]
+def _column_name(name: str, header: Sequence[str], source: str) -> str:
+    """As `header` spells it."""
     if found := matching([name], header):
         return found[0]
-    files = ", ".join(sheet.name for sheet in sheets)
-    raise UnknownName(f"There is no column {name!r} in {files}. {suggestion(name, header)}")
+    raise UnknownName(f"There is no column {name!r} in {source}. {suggestion(name, header)}")

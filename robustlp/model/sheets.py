@@ -176,6 +176,7 @@ def _workbook_rows(name: str, wanted: str | None) -> _Ragged:
     if wanted is not None and wanted not in sheets:
         raise UnknownName(f"{name} has no sheet {wanted!r}. {suggestion(wanted, sheets)}")
     filled = [title for title, rows in sheets.items() if any(map(any, rows))]
+    filled = [title for title in filled if any(any(row[1:]) for row in sheets[title])] or filled  # not notes
     if len(filled) > 1:
         raise InvalidInput(f"{name} has the sheets {', '.join(filled)}. Name one, as in {name}:{filled[0]}")
     rows = sheets[filled[0]] if filled else []

@@ -22,7 +22,7 @@ def refuse_blanks(listing: Listing) -> None:
         if None in column.labels:
             raise InvalidTable(
                 f"{listing.where(column.first_row(None))}: the value of {name!r} is blank. Write it in every "
-                "row, as 'unknown' if need be, or leave the column out with ignore=."
+                "row (unmerge cells; use 'unknown' if need be), or leave the column out with ignore=."
             )
 
 

@@ -245,6 +245,8 @@ class _Parser:
         self.need(r"\)", "a closing parenthesis")
         while operator := self.take("[*/]"):
             weight = weight * self.number() if operator == "*" else weight / self.divisor()
+        if abs(weight) > 1e200:
+            self.fail("a smaller factor")
         return weight * term
 
     def probability(self) -> Quantity:

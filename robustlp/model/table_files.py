@@ -42,6 +42,11 @@ def read_table(
     """`variables` are known to be no number column. `across` gives names to two-way tables that lack one."""
     sheet = _with_one_header(without_notes(sheet))
     header, chosen = sheet.header, matching(weights, sheet.header)
+    if len(header) < 2:
+        raise InvalidTable(
+            f"{sheet.name} has only one column, {header[0]!r}. A table needs a column for each variable and "
+            "one for the number, separated by commas, semicolons or tabs."
+        )
     if len(chosen) > 1:
         raise InvalidTable(f"{sheet.name} has both {chosen[0]!r} and {chosen[1]!r}; weights= must name one.")
     if not chosen and (corner := _corner(sheet)):
@@ -180,7 +185,11 @@ def _first_value_column(sheet: Sheet) -> int:
     """Where the numbers of a two-way table start: after the columns that it takes to tell its rows apart."""
     columns = [_column(sheet, k) for k in range(len(sheet.header))]
     start = max([1, *(k + 1 for k, column in enumerate(columns[:-1]) if not is_numeric(column))])
-    while start < len(columns) - 1 and repeated_rows([column.codes for column in columns[:start]]):
+    while (
+        start < len(columns) - 1
+        and None not in columns[0].labels
+        and repeated_rows([c.codes for c in columns[:start]])
+    ):
         start += 1
     return start
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from robustlp.errors import InvalidTable
 from robustlp.model.labelled import Listing, Values, add_up, row_keys
+from robustlp.model.spelling import refuse_blanks
 
 _WORD = r"(?:grand\s*|sub-?\s*|row\s|column\s)?totals?|total[ei]|totaal|totalt|gesamt\w*|insgesamt|summe"
 _TOTAL = re.compile(rf"\W*(?:{_WORD})\W*", re.IGNORECASE)
@@ -58,6 +59,8 @@ def without_totals(listing: Listing, values: Values, tolerance: float = 0, stric
         if doubtful := [mark for mark in present if not marks[mark]]:
             del marks[doubtful[0]]
             continue
+        if strict:
+            refuse_blanks(listing.rows(~marked))
         name, code = present[0]
         raise InvalidTable(
             f"{listing.where(row)}: {listing.cell_name(row)} looks like a total, but it is "

@@ -72,6 +72,7 @@ def test_a_file_as_people_save_it_gives_the_clean_table(write, form):
 REFUSED = {
     "": "empty",
     "sex,count\n": "no rows",
+    "sex count\nf 1\n": "only one column",
     "f,no,12\nf,yes,3\n": "header must name",
     "sex;count\nf;1.200\nm;300\n": r"line 2.*thousands or decimals. Write 1200 or 1\.2000",
     'sex,count\nf,"1,200"\nm,300\n': "thousands or decimals",
@@ -85,6 +86,7 @@ REFUSED = {
     CLEAN + "x,no,few\n": "line 6.*'few' is not a number",
     CLEAN + "x,no,1,200\n": "line 6.*does not name",
     CLEAN + ",no,7\n": "line 6: the value of 'sex' is blank",
+    "a,b\\c,u,v,All\nx,p,1,2,3\n,q,3,4,7\nAll,,4,6,10\n": "line 3: the value of 'a' is blank",
     CLEAN + ",,7\n": "line 6: the value of 'sex' is blank",
     CLEAN + "f.,maybe,7\n": "both 'f' and 'f.'",
     "hand,count\nleft,2\nright,3\nboth,5\n": "line 4: hand=both is the sum",
@@ -164,12 +166,12 @@ def test_workbooks(tmp_path):
         book.active.append(row)
     for cell, p in EXPECTED.items():
         book.active.append([None, *cell, float(p)])
-    book.create_sheet("Empty")
+    book.create_sheet("Read me").append(["Some words."])
     book.save(path)
     assert cells(rl.read_marginals(path)) == EXPECTED
-    book.create_sheet("Notes").append(["text"])
+    book.create_sheet("More").append(["a", "count"])
     book.save(path)
-    with pytest.raises(rl.InvalidInput, match="sheets Sheet, Notes"):
+    with pytest.raises(rl.InvalidInput, match="sheets Sheet, More"):
         rl.read_marginals(path)
     assert cells(rl.read_marginals(f"{path}:Sheet")) == EXPECTED
     path.write_bytes(path.read_bytes()[:900])
@@ -196,6 +198,8 @@ def test_records_from_a_file(write):
     assert cells(rl.read_records(people, [["sex"]])) == {("f",): 1 / 4, ("m",): 3 / 4}
     with pytest.raises(rl.InvalidTable, match="line 2: the value of 'note' is blank"):
         rl.read_records(people, ignore="id")
+    with pytest.raises(rl.UnknownName, match="no column 'sex'"):
+        rl.read_records(write(SAME["corner"]), [["sex"]])
     with pytest.raises(rl.InvalidTable, match="has a column 'count'"):
         rl.read_records(write(CLEAN), [["sex"]])
     with pytest.raises(rl.InvalidTable, match="looks like a total"):

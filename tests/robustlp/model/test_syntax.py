@@ -87,6 +87,7 @@ def test_other_names_go_to_the_lookup():
         ("(a", "closing parenthesis"),
         ("a &", "expected a variable at the end"),
         ("P(a | b)", "'or' or 'given'"),
+        ("P(a)" + "*1e99" * 4, "smaller factor"),
         ("P(a)/0", "other than 0"),
         ("E(odd name)", "not a number"),
         ("__import__('os')", "no variable"),
