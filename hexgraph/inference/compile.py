@@ -9,12 +9,14 @@ from typing import TYPE_CHECKING
 
 from hexgraph.errors import InvalidInput, TooLarge
 from hexgraph.graph import HexGraph
+from hexgraph.graph.forms import sparse_hierarchy
 from hexgraph.inference.circuit import Circuit
 from hexgraph.inference.compiler.budget import MAX_GATES, TIME_LIMIT, Budget, OverBudget
 from hexgraph.inference.compiler.cliques import pass_messages
 from hexgraph.inference.compiler.search import smallest_circuit
 from hexgraph.inference.trie import Trie, build_trie
 from robustlp.errors import suggestion
+from robustlp.junction.rules import Rules
 
 if TYPE_CHECKING:
     from hexgraph.inference.model import Model
@@ -41,7 +43,7 @@ def compile_graph(
     with _explained(graph):
         if method == "junction-tree":
             return JunctionTreeModel(graph, *pass_messages(graph, Budget(max_gates, time_limit)))
-        circuit = smallest_circuit(graph.rules, Budget(max_gates, time_limit))
+        circuit = smallest_circuit(_simplest_rules(graph), Budget(max_gates, time_limit))
     return Model(graph, circuit, _trie_if_small(circuit, graph))
 
 
@@ -50,7 +52,16 @@ def count_states(
 ) -> int:
     """The exact number of legal states, also of an inconsistent graph."""
     with _explained(graph):
-        return smallest_circuit(graph.rules, Budget(max_gates, time_limit)).count()
+        return smallest_circuit(_simplest_rules(graph), Budget(max_gates, time_limit)).count()
+
+
+def _simplest_rules(graph: HexGraph) -> Rules:
+    """Equivalent rules with as few edges as possible, because redundant ones hide trees and independence."""
+    if all(len(parents) < 2 for parents in graph.rules.parents) or not graph.is_consistent():
+        return graph.rules
+    if graph.is_maximal or (len(graph.exclusion_edges) and graph._acts_maximal()):
+        return Rules(len(graph.labels), sparse_hierarchy(graph.rules).tolist(), "maximal")
+    return graph.sparsify().rules
 
 
 def _trie_if_small(circuit: Circuit, graph: HexGraph) -> Trie | None:

@@ -122,9 +122,13 @@ def _leaves(graph: HexGraph) -> tuple[Any, ...]:
 
 
 def _numbers(values: Any, what: str, columns: tuple[Any, ...]) -> NDArray[Any]:
-    """A DataFrame or Series that names every column is matched by name, and anything else by position."""
-    if hasattr(values, "axes") and set(values.axes[-1]) == set(columns):
-        values = values[list(columns)]
+    """A DataFrame or Series that uses the labels as names is matched by name, and anything else by position."""
+    if hasattr(values, "axes") and type(values.axes[-1]).__name__ != "RangeIndex":
+        names = set(values.axes[-1])
+        if not names.isdisjoint(columns):
+            for missing in (label for label in columns if label not in names):
+                raise InvalidScores(f"In the {what}, named by label, there is no entry for {missing!r}.")
+            values = values[list(columns)]
     try:
         array = np.asarray(values)
     except (ValueError, TypeError, RuntimeError) as error:

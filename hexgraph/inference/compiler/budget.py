@@ -6,7 +6,7 @@ from numbers import Real
 from hexgraph.errors import InvalidInput
 
 MAX_GATES = 3_000_000
-TIME_LIMIT = 120.0
+TIME_LIMIT = 60.0
 
 
 class OverBudget(Exception):

@@ -1,5 +1,7 @@
 """Trees that hang from a single parent need no search: they fold into one weight, in linear time."""
 
+from collections import defaultdict
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from hexgraph.inference.circuit import FIRST_LABEL, Builder
@@ -18,29 +20,41 @@ def fold(rules: Rules, builder: Builder) -> list[Core]:
     """Independent cores. The product of their partition functions is the graph's."""
     weights = list(range(FIRST_LABEL, FIRST_LABEL + rules.count))
     kept = [True] * rules.count
-    hangs = [False] * rules.count
+    hangs = [
+        False
+    ] * rules.count  # whether all below a label is folded into it, and it has at most one parent
 
-    def merge(siblings: list[int]) -> None:
-        """Trees that exclude each other act as one leaf, whose weight is their sum."""
-        if siblings:
-            weights[siblings[0]] = builder.sum([weights[label] for label in siblings])
-        for label in siblings[1:]:
-            kept[label] = False
+    def merged(siblings: Sequence[int]) -> list[int]:
+        """Trees that exclude each other and nothing else act as one, whose weight is their sum."""
+        groups = _exclusive_groups([label for label in siblings if hangs[label]], rules)
+        for first, *others in groups:
+            weights[first] = builder.sum([weights[label] for label in (first, *others)])
+            for label in others:
+                kept[label] = False
+        return [group[0] for group in groups]
 
     for label in reversed(rules.order):
-        trees = [child for child in rules.children[label] if hangs[child]]
-        only_trees = len(trees) == len(rules.children[label])
-        hangs[label] = only_trees and len(rules.parents[label]) <= 1 and not rules.rivals[label]
-        if rules.maximal:
-            merge(trees)
-            trees = trees[:1] if only_trees else []
+        children = rules.children[label]
+        trees = merged(children)
+        if rules.maximal and not all(hangs[child] for child in children):
+            continue  # the trees also exclude the other children
         for child in trees:
             weights[label] = builder.gate(weights[label], weights[child], weights[label])
             kept[child] = False
-    if rules.maximal:
-        merge([label for label in rules.order if hangs[label] and not rules.parents[label]])
+        hangs[label] = len(rules.parents[label]) <= 1 and not any(kept[child] for child in children)
+    merged([label for label in rules.order if not rules.parents[label]])
     groups = [[label for label in rules.order if kept[label]]] if rules.maximal else _components(rules, kept)
     return [Core(group, [weights[label] for label in group], induced(rules, group)) for group in groups]
+
+
+def _exclusive_groups(siblings: list[int], rules: Rules) -> list[list[int]]:
+    if rules.maximal:
+        return [siblings] if siblings else []
+    groups = defaultdict(list)
+    for label in siblings:
+        if label not in rules.rivals[label]:
+            groups[frozenset((label, *rules.rivals[label]))].append(label)
+    return [group for circle, group in groups.items() if len(group) == len(circle)]
 
 
 def _components(rules: Rules, kept: list[bool]) -> list[list[int]]:
@@ -58,8 +72,10 @@ def _components(rules: Rules, kept: list[bool]) -> list[list[int]]:
 
 
 def induced(rules: Rules, labels: list[int]) -> Rules:
-    """The rules among labels whose parents and rivals are all among them."""
+    """The rules among labels whose parents are all among them."""
     index = {label: i for i, label in enumerate(labels)}
     hierarchy = [(index[parent], i) for i, label in enumerate(labels) for parent in rules.parents[label]]
-    rivals = [(index[u], i) for i, label in enumerate(labels) for u in rules.rivals[label] if u <= label]
+    rivals = [
+        (index[u], i) for i, label in enumerate(labels) for u in rules.rivals[label] if index.get(u, -1) >= i
+    ]
     return Rules(len(labels), hierarchy, "maximal" if rules.maximal else rivals)

@@ -1,6 +1,7 @@
 """Orders in which to branch on labels. The order decides a circuit's size, and no single one suits all graphs."""
 
 import heapq
+import math
 from typing import NamedTuple
 
 from hexgraph.inference.compiler.budget import Budget
@@ -9,7 +10,11 @@ from robustlp.junction.rules import Rules
 # A label with more neighbours than this is not worth eliminating.
 _CROWDED = 48
 # A new edge between labels that already constrain each other adds few states, so it counts for less.
-_RELATED_FILL = 0.04
+_RELATED_FILL = 0.02
+# New edges are divided by these powers of the number of neighbours, in one try each.
+_DISCOUNTS = 1.0, 1.35, 1.5
+_EASY = 4
+_COUNTING_STEPS, _COUNTING_BITS = 100_000, 2**30
 
 
 class Order(NamedTuple):
@@ -42,38 +47,53 @@ def candidate_orders(rules: Rules, budget: Budget) -> list[Order]:
         orders = [Order(sequence, [0] * rules.count) for sequence in sequences]
     else:
         around = [{*rules.parents[v], *rules.children[v], *rules.rivals[v]} - {v} for v in range(rules.count)]
-        easy = _eliminate(rules, around, budget)
+        easy = _best_elimination(rules, around, budget)
         hard = set(range(rules.count)).difference(easy)
         sequences = [easy + [v for v in sequence if v in hard] for sequence in sequences] + sequences
         orders = [_tree(sequence, around) for sequence in sequences]
     return [order for k, order in enumerate(orders) if order not in orders[:k]]
 
 
-def _eliminate(rules: Rules, around: list[set[int]], budget: Budget) -> list[int]:
-    """Repeatedly remove the label whose neighbours need the fewest new edges each, while any is not crowded."""
-    near = [sum(1 << u for u in labels) for labels in around]
+def _best_elimination(rules: Rules, around: list[set[int]], budget: Budget) -> list[int]:
+    """Small changes to a greedy rule change the circuit severalfold, so a hard graph is worth a few tries."""
     related = [above | below | apart for above, below, apart in zip(*rules.dense, strict=True)]
+    tries: list[tuple[float, list[int]]] = []
+    for discount in _DISCOUNTS:
+        steps = _eliminate(around, related, discount, budget)
+        known = {0: 1}
+        # A label is solved at most once for each legal state of its neighbours, and far less often if those
+        # are many. The power is a rough fit on the Gene Ontology.
+        cost = sum(_count_states(near, rules, related, known) ** 0.6 for near in steps.values())
+        tries.append((cost, list(steps)))
+        if cost < _EASY * rules.count or len(steps) < rules.count:
+            break
+    return min(tries)[1]
+
+
+def _eliminate(around: list[set[int]], related: list[int], discount: float, budget: Budget) -> dict[int, int]:
+    """Greedy min-fill, until only crowded labels are left. Returns each label's neighbours when it went."""
+    near = [sum(1 << u for u in labels) for labels in around]
 
     def fill(v: int) -> float:
         if near[v].bit_count() > _CROWDED:
-            return float("inf")
-        missing = [(near[v] ^ (near[v] & near[u]), related[u]) for u in members(near[v])]
-        weights = (
-            new.bit_count() - 1 - (1 - _RELATED_FILL) * ((new & old).bit_count() - 1) for new, old in missing
-        )
-        return sum(weights) / (1 + len(missing))
+            return math.inf
+        neighbours, new, unrelated = members(near[v]), 0, 0
+        for u in neighbours:
+            missing = near[v] ^ (near[v] & near[u])
+            new += missing.bit_count() - 1
+            unrelated += missing.bit_count() - (missing & related[u]).bit_count()
+        return (unrelated + _RELATED_FILL * (new - unrelated)) / (1 + len(neighbours)) ** discount
 
-    current = [fill(v) for v in range(rules.count)]
+    current = [fill(v) for v in range(len(near))]
     queue = sorted((cost, v) for v, cost in enumerate(current))
-    eliminated = []
-    while queue and queue[0][0] < float("inf"):
+    steps = {}
+    while queue and queue[0][0] < math.inf:
         cost, v = heapq.heappop(queue)
         if cost != current[v]:
             continue
         budget.check(0)
-        current[v] = -1
-        eliminated.append(v)
-        once = twice = 0
+        current[v], steps[v] = -1, near[v]
+        once = twice = 0  # next to one, and to both ends, of the new edges
         for u in members(near[v]):
             joined = (near[u] | near[v]) ^ (1 << u | 1 << v)
             if joined != near[u] ^ 1 << v:
@@ -83,7 +103,24 @@ def _eliminate(rules: Rules, around: list[set[int]], budget: Budget) -> list[int
         for u in members(twice | near[v]):
             current[u] = fill(u)
             heapq.heappush(queue, (current[u], u))
-    return eliminated
+    return steps
+
+
+def _count_states(labels: int, rules: Rules, related: list[int], known: dict[int, int]) -> int:
+    """The number of legal states of a few labels, or an upper bound once that has taken too much work."""
+    if labels not in known:
+        ties = {v: (related[v] & labels).bit_count() for v in members(labels)}
+        free = [v for v in ties if ties[v] == 1]
+        if len(known) * rules.count > _COUNTING_BITS or len(known) > _COUNTING_STEPS:
+            return 2 ** len(ties)
+        if free:
+            rest = [labels ^ sum(1 << v for v in free)]
+        else:
+            v = max(ties, key=ties.__getitem__)
+            above, below, excluded = (masks[v] for masks in rules.dense)
+            rest = [labels & ~below, labels & ~(above | excluded)]
+        known[labels] = sum(_count_states(part, rules, related, known) for part in rest) << len(free)
+    return known[labels]
 
 
 def _tree(sequence: list[int], around: list[set[int]]) -> Order:

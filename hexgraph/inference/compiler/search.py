@@ -29,20 +29,21 @@ def smallest_circuit(rules: Rules, budget: Budget) -> Circuit:
             if len(core.labels) == 1 and not any(core.rules.rivals):
                 factors.append(builder.gate(core.weights[0], ONE, ONE))
             else:
-                factors.append(_race(core, builder, budget))
+                circuit, order = _race(core.rules, len(builder), budget)
+                factors.append(builder.include(circuit, [core.weights[v] for v in order.labels]))
         except OverBudget as error:
-            raise error if error.cause else _tangle(error.limit, core) from None
+            raise _tangle(error.limit, core) from None
     root = builder.product(list(enumerate(factors)))
     circuit = builder.finish(root)
     budget.check(len(circuit))
     return circuit
 
 
-def _race(core: Core, builder: Builder, budget: Budget) -> int:
+def _race(rules: Rules, spent: int, budget: Budget) -> tuple[Circuit, Order]:
     """Run a search for each order, in turns. Once one ends, the others get a little longer to beat it."""
-    if len(core.labels) > MAX_CORE:
+    if rules.count > MAX_CORE:
         raise OverBudget(f"the limit of {MAX_CORE:,} labels outside plain trees")
-    running = [Search(core.rules, order) for order in candidate_orders(core.rules, budget)]
+    running = [Search(rules, order) for order in candidate_orders(rules, budget)]
     best: Search | None = None
     while running:
         for search in running:
@@ -53,9 +54,9 @@ def _race(core: Core, builder: Builder, budget: Budget) -> int:
         if best:
             running = [s for s in running if len(s.builder) < len(best.builder) and s.steps < _GRACE]
         else:
-            budget.check(len(builder) + running[0].size())
+            budget.check(spent + running[0].size())
     assert best is not None and best.root is not None
-    return builder.include(best.builder.finish(best.root), [core.weights[v] for v in best.order.labels])
+    return best.builder.finish(best.root), best.order
 
 
 def _tangle(limit: str, core: Core) -> OverBudget:
@@ -64,8 +65,8 @@ def _tangle(limit: str, core: Core) -> OverBudget:
         {v: len(rules.parents[v]) + len(rules.children[v]) + len(rules.rivals[v]) for v in rules.order}
     )
     cause = (
-        f"{rules.count:,} labels are tangled together, {sum(len(above) > 1 for above in rules.parents):,} of them "
-        "with several parents, and too many of their combinations are legal. Those with the most edges are"
+        f"{rules.count:,} labels are tangled together by {links.total() // 2:,} edges, with no small set of "
+        "labels that separates them. Those with the most edges are"
     )
     return OverBudget(limit, cause, [core.labels[v] for v, _ in links.most_common(9)])
 
@@ -80,7 +81,7 @@ class Search:
         self.steps = 0
         self._above, self._below, self._excluded = dense = induced(rules, order.labels).dense
         self._related = [a | b | c for a, b, c in zip(*dense, strict=True)]
-        self._splits: dict[int, list[int]] = {}
+        self._splits: dict[int, tuple[int, ...]] = {}
         self._solved: dict[int, int] = {}
         alive = sum(1 << v for v, mask in enumerate(self._excluded) if not mask >> v & 1)
         self._top_parts = self._split(alive)
@@ -112,6 +113,8 @@ class Search:
                 stack += [(rest, None) for rest in branches[0] + branches[1]]
         if not stack:
             self.root = self._product(self._top_parts, 0)
+            self._splits.clear()
+            solved.clear()
 
     def _product(self, parts: list[int], on: int) -> int:
         factors = [(part.bit_length() - 1, self._solved[part]) for part in parts]
@@ -143,5 +146,5 @@ class Search:
                 return parts
             subtree, related, free, first = open_subtrees.pop()
             apart = [part for part in parts[first:] if not part & related]
-            parts[first:] = self._splits[subtree] = [subtree - sum(apart) if apart else subtree, *apart]
+            parts[first:] = self._splits[subtree] = (subtree - sum(apart) if apart else subtree, *apart)
             self.steps += 1

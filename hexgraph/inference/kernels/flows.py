@@ -289,6 +289,12 @@ def _uniform(counter: Any) -> float:
 
 
 @jit
+def _takes_addend(shares: Any, cell: int, counter: Any) -> bool:
+    """A draw between a·b and c that never takes a share of 0, even if the other is rounded below 1."""
+    return _uniform(counter) * (shares[cell] + shares[cell + LANES]) >= shares[cell]
+
+
+@jit
 def samples(
     program: Program,
     scores: Any,
@@ -318,7 +324,7 @@ def samples(
                     while node >= first_gate:
                         k = node - first_gate
                         counter += np.uint64(1)
-                        if gates[k, 2] != ZERO and _uniform(counter) >= shares[2 * tape[k] * LANES + i]:
+                        if gates[k, 2] != ZERO and _takes_addend(shares, 2 * tape[k] * LANES + i, counter):
                             node = gates[k, 2]
                         else:
                             node, pending[waiting] = gates[k, 0], gates[k, 1]

@@ -161,19 +161,23 @@ def _exp_polynomial(degree: int) -> list[float]:
 
 @intrinsic
 def exp(_: Any, value: Any) -> Any:
-    """e^x for x below overflow, to a few units in the last place. It is 0 on underflow, and keeps NaN."""
+    """e^x for x below overflow, to a few units in the last place. It keeps NaN.
+
+    It drops to 0 a little before underflow, because arithmetic on subnormal numbers is slow.
+    """
 
     def emit(builder: Any, vector: Vector, x: Any) -> Any:
         def constant(number: float) -> Any:
             return _constant(vector.floats, number)
 
-        x = _larger(builder, constant(-vector.bias * math.log(2)), x)
         rounded = _multiply_add(builder, x, constant(1 / math.log(2)), _rounder(vector))
         rest = _multiply_add(builder, builder.fsub(rounded, _rounder(vector)), constant(-math.log(2)), x)
         series, *lower = map(constant, _exp_polynomial(5 if vector.lanes == 16 else 11))
         for coefficient in lower:
             series = _multiply_add(builder, series, rest, coefficient)
-        return builder.fmul(series, _power_of_two(builder, vector, rounded))
+        result = builder.fmul(series, _power_of_two(builder, vector, rounded))
+        vanishes = builder.fcmp_ordered("<", x, constant((18 - vector.bias) * math.log(2)))
+        return builder.select(vanishes, constant(0.0), result)
 
     return _lanewise(emit, value)
 

@@ -30,6 +30,12 @@ _START = np.intp(0)
 
 
 @jit
+def _largest_sum(scores: Any) -> float:
+    """Past this, each addition rounds by more than 3e-5 in float32, or 1e-12 in float64."""
+    return 1024.0 if scores.itemsize == 4 else 16384.0
+
+
+@jit
 def _score_states(plan: Plan, buffer: Any) -> tuple[Any, Any]:
     """Returns the largest score of a state, and a measure of the sums' size, which bounds their rounding."""
     pushes = plan.pushes
@@ -41,7 +47,7 @@ def _score_states(plan: Plan, buffer: Any) -> tuple[Any, Any]:
         store(buffer, pushes[k, 0], total)
         top, peak = larger(top, total), larger(peak, own)
     if len(pushes):
-        return top, larger(top, 3.0 * peak)
+        return top, larger(top, 6.0 * peak)
     top = load(buffer, 0)
     for slot in range(len(plan.exps)):
         top = larger(top, load(buffer, slot))
@@ -68,13 +74,12 @@ def _sum_masses(plan: Plan, buffer: Any, top: Any) -> None:
 def marginals(plan: Plan, scores: Any, out: Any, log_z: Any, scale: float, start: int, stop: int) -> int:
     """Returns how many rows are left with log Z = NaN: those invalid, or too large to add in this precision."""
     buffer, lanes = new_buffer(plan.slots, scores.dtype), BYTES // scores.itemsize
-    largest = 512.0 if scores.itemsize == 4 else 2.0**20
     failures = 0
     for row in range(start, stop, lanes):
         read_rows(buffer, _START, scores, row)
         top, size = _score_states(plan, buffer)
         _sum_masses(plan, buffer, top)
-        total = if_greater(size, largest, np.nan, load(buffer, plan.root))
+        total = if_greater(size, _largest_sum(scores), np.nan, load(buffer, plan.root))
         if len(out):
             write_rows(buffer, plan.first_label, out, row, scale / total)
         for i in range(min(lanes, stop - row)):
@@ -145,7 +150,9 @@ def losses(
                 loss[row] *= 0.0
                 for column in range(gradient.shape[1] if len(gradient) else 0):
                     gradient[row, column] = 0.0
-            failures += not math.isfinite(loss[row])
-            if loss[row] < 0:
+            if not loss[row] < _largest_sum(scores):
+                loss[row] = np.nan
+                failures += 1
+            elif loss[row] < 0:
                 loss[row] = 0.0
     return failures

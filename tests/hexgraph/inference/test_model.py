@@ -1,0 +1,150 @@
+import pickle
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy.special import expit, logsumexp, softmax
+
+import hexgraph as hx
+
+LABELS = ["animal", "dog", "cat", "husky", "car"]
+HIERARCHY = [("animal", "dog"), ("animal", "cat"), ("dog", "husky")]
+PETS = hx.HexGraph(LABELS, HIERARCHY, "maximal", leaves=["car", "husky", "cat"])
+
+
+@pytest.fixture(scope="module", params=["auto", "junction-tree"])
+def model(request):
+    return PETS.compile(request.param)
+
+
+@pytest.fixture(scope="module")
+def imagenet():
+    return hx.datasets.imagenet().compile()
+
+
+@pytest.mark.parametrize("batch", [(), (0,), (3,), (2, 0), (2, 3)])
+@pytest.mark.parametrize("dtype", [np.float16, np.float32, np.float64])
+def test_shapes_and_dtypes(model, batch, dtype):
+    scores = np.random.default_rng(0).normal(size=(*batch, 5)).astype(dtype)
+    marginals = model.marginals(scores)
+    assert (marginals.shape, marginals.dtype) == (scores.shape, dtype)
+    assert_allclose(
+        marginals.reshape(-1, 5),
+        model.marginals(scores.reshape(-1, 5).tolist() or np.zeros((0, 5))),
+        atol=1e-3,
+    )
+    assert model.log_partition(scores, {"dog": True}).shape == batch
+    assert model.map(scores).shape == model.from_leaf_logits(scores[..., :3]).shape == scores.shape
+    assert model.sample(scores, 4).shape == (4, *scores.shape)
+
+
+def test_evidence_by_name_or_as_one_row_for_all(model):
+    expected = [[1, 1, 0, 0.5, 0]] * 2
+    for evidence in {"dog": True}, [-1, 1, -1, -1, -1], {"dog": 1, "cat": False}:
+        assert_allclose(model.marginals(np.zeros((2, 5), int), evidence), expected)
+
+
+def test_data_frames_are_matched_by_name(model):
+    frame = pd.DataFrame([np.arange(5.0)], columns=LABELS)
+    assert_array_equal(model.marginals(frame[LABELS[::-1]]), model.marginals(np.arange(5.0)[None]))
+    with pytest.raises(hx.InvalidScores, match="no entry for 'cat'"):
+        model.marginals(frame.rename(columns={"cat": "Cat"}))
+
+
+@pytest.mark.parametrize("question", ["marginals", "log_partition", "map", "sample"])
+@pytest.mark.parametrize(("value", "message"), [(np.nan, "NaN"), (np.inf, "inf"), (1e30, "too large")])
+def test_an_invalid_score_names_its_row_and_label(model, question, value, message):
+    scores = np.zeros((2, 20, 5), np.float32)
+    scores[1, 17, 3] = value
+    for evidence in None, {"husky": False}:
+        with pytest.raises(hx.InvalidScores, match=rf"'husky' in row \(1, 17\) .*{message}"):
+            getattr(model, question)(scores, evidence=evidence)
+
+
+@pytest.mark.parametrize(
+    ("ask", "error", "message"),
+    [
+        (lambda m: m.marginals(np.zeros(4)), hx.InvalidScores, "must have 5 entries"),
+        (lambda m: m.marginals(np.zeros(3)), hx.InvalidScores, "use from_leaf_logits"),
+        (lambda m: m.marginals(1.0), hx.InvalidScores, r"shape \(\)"),
+        (lambda m: m.marginals(LABELS), hx.InvalidScores, "real numbers"),
+        (lambda m: m.marginals([[0] * 5, [0]]), hx.InvalidScores, "array of numbers"),
+        (lambda m: m.marginals(np.zeros(5), {"dgo": True}), hx.UnknownLabel, "dog"),
+        (lambda m: m.marginals(np.zeros(5), {"dog": "no"}), hx.InvalidScores, "True or False"),
+        (lambda m: m.marginals(np.zeros(5), [0, 0, 2, 0, 0]), hx.InvalidScores, "'cat' is 2"),
+        (lambda m: m.marginals(np.zeros((2, 5)), np.ones((2, 1))), hx.InvalidScores, "must match"),
+        (lambda m: m.map(np.zeros(5), {"husky": 1, "cat": 1}), hx.ImpossibleEvidence, "exclude each other"),
+        (lambda m: m.map(np.zeros(5), {"husky": 1, "animal": 0}), hx.ImpossibleEvidence, "'animal' is off"),
+        (lambda m: m.loss([[0] * 5, [0, -np.inf, 0, 0, 0]], [3, 3]), hx.ImpossibleEvidence, "row 1 .*-inf"),
+        (lambda m: m.loss([[0, 0, np.nan, 0, 0]], [3]), hx.InvalidScores, "'cat' in row 0 is NaN"),
+        (lambda m: m.from_leaf_logits([[0, 0, 0], [-np.inf] * 3]), hx.ImpossibleEvidence, "row 1"),
+        (lambda m: m.from_leaf_logits([0, np.nan, 0]), hx.InvalidScores, "'husky' in row 0 is NaN"),
+        (lambda m: m.sample(np.zeros(5), -1), hx.InvalidInput, "whole number"),
+        (lambda m: m.sample(np.zeros(5), 10**12), hx.TooLarge, "limit"),
+    ],
+)
+def test_bad_input_is_named(model, ask, error, message):
+    with pytest.raises(error, match=message):
+        ask(model)
+
+
+def test_a_masked_target_keeps_an_exact_gradient(model):
+    scores = np.array([[0, -1e9, 0, 0.3, 0]], np.float32)
+    loss, gradient = model.loss(scores, [1])
+    assert_allclose([loss[0], gradient[0, 3]], [1e9, -expit(0.3)], 1e-6)
+
+
+def test_seeds_repeat_and_rows_differ(model):
+    first, again, other = (model.sample(np.zeros((2, 5)), 50, seed=seed) for seed in (1, 1, 2))
+    assert (first == again).all() and (first != other).any() and (first[:, 0] != first[:, 1]).any()
+
+
+@pytest.mark.parametrize("scale", [1, 30, 10_000])
+def test_imagenet_against_its_listed_states(imagenet, scale):
+    states = np.array(list(imagenet.graph.states()), float)
+    scores = (scale * np.random.default_rng(0).normal(size=(19, 1860))).astype(np.float32)
+    totals = scores @ states.T
+    marginals = imagenet.marginals(scores)
+    assert_allclose(marginals, softmax(totals, axis=1) @ states, 2e-4, 1e-30)
+    assert (np.diff(marginals[:, imagenet.graph.hierarchy_edges]) <= 0).all() and marginals.max() <= 1
+    targets = np.r_[imagenet.graph.rules.order[:1860:100]]
+    given = np.where(states[:, targets].T, totals, -np.inf)
+    loss, gradient = imagenet.loss(scores, targets)
+    assert_allclose(loss, logsumexp(totals, axis=1) - logsumexp(given, axis=1), 1e-5, 1e-5)
+    assert_allclose(gradient, marginals - softmax(given, axis=1) @ states, atol=1e-4)
+
+
+def test_p_of_dog_from_a_classifier(imagenet):
+    logits = np.random.default_rng(0).normal(size=1000).astype(np.float32)
+    dog = imagenet.from_leaf_logits(logits)[imagenet.graph.index("n02084071")]
+    assert_allclose(dog, softmax(logits)[151:269].sum(), 1e-5)
+
+
+def test_a_wide_family_loses_no_accuracy_in_float32():
+    scores = np.r_[17, np.zeros(9999)].astype(np.float32)
+    marginals = hx.HexGraph(range(10_000), exclusion="maximal").compile().marginals(scores)
+    assert_allclose(marginals, softmax(np.r_[0.0, scores])[1:], 1e-5)
+
+
+def test_a_partition_function_past_the_range_of_float64():
+    scores = np.random.default_rng(0).normal(size=3000)
+    model = hx.HexGraph(range(3000)).compile()
+    assert_allclose(model.marginals(scores), expit(scores), 1e-12)
+    assert_allclose(model.log_partition(scores), np.logaddexp(0, scores).sum(), 1e-13)
+
+
+def test_threads_give_the_serial_answer(imagenet, monkeypatch):
+    scores = np.random.default_rng(0).normal(size=(700, 1860)).astype(np.float32)
+    scores[333] *= 10_000
+
+    def answers(model):
+        return model.marginals(scores), model.map(scores), model.sample(scores, seed=0)[0]
+
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+    expected = answers(imagenet)
+    monkeypatch.setenv("OMP_NUM_THREADS", "3")
+    with ThreadPoolExecutor(4) as pool:
+        for found in pool.map(answers, [pickle.loads(pickle.dumps(imagenet))] * 4):
+            assert_array_equal(found, expected)
