@@ -20,10 +20,11 @@ class Claim(Generic[Instance]):
     A route takes an instance and returns a value: a number, an array, a set, None, or a tuple or dict of
     values. It may return a `Program`, which stands for its optimum. It may also be a generator that yields a
     program, or a list of them, and is sent the solutions. A route with programs runs once for each solver.
-    A route that raises refutes the claim.
+    A failed `require` or assertion, or a program with no optimum, refutes the claim.
 
     `generate(rng)` draws an instance, and `exhaustive()` lists some that always run. Those for which
-    `applies` is false are left out. `nontrivial(instance, value)` judges the first route's value: by default
+    `applies` is false are left out. An `example` runs first, and is the one that a walk-through shows.
+    `nontrivial(instance, value)` judges the first route's value: by default
     it must hold a number other than 0 and 1. `smaller(instance)` proposes simpler instances, and is by
     default the instance's own method of that name. `programs` and `solvers` are the functions or modules that
     the table of statements links to.
@@ -39,6 +40,7 @@ class Claim(Generic[Instance]):
     relation: Literal["==", "<="] = "=="
     trials: int = 100
     tolerance: float = 1e-7
+    example: Instance | None = None
     exhaustive: Callable[[], Iterable[Instance]] = tuple
     applies: Callable[[Instance], Any] = lambda instance: True
     nontrivial: Callable[[Instance, Any], Any] = lambda instance, value: interesting(value)
@@ -52,6 +54,8 @@ class Claim(Generic[Instance]):
             raise InvalidInput('Give the routes by name, as in {"my formula": function, "LP": function}.')
         if len(self.routes) < 2:
             raise InvalidInput("A claim needs at least two routes, or nothing could contradict it.")
+        if not isinstance(self.statement, str):
+            raise InvalidInput("A claim starts with its statement: Claim(statement, generate, routes).")
         if self.generate is not None and not callable(self.generate):
             raise InvalidInput("`generate` must be a function from a numpy random generator to an instance.")
         if self.relation not in ("==", "<="):
@@ -79,11 +83,19 @@ class Catalogue:
     conjectures: Sequence[Claim[Any]] = ()
     tests: str = ""
 
+    def select(self, name: str) -> Sequence[Claim[Any]]:
+        """One claim, or all whose ids start with these words: "lemma-5.2" has two parts."""
+        try:
+            return [self[name]]
+        except UnknownName:
+            if parts := [claim for claim in self.claims if claim.id.startswith(f"{_spelled(name)}-")]:
+                return parts
+            raise
+
     def __getitem__(self, name: str) -> Claim[Any]:
         """By id or alias, also as a paper spells it: "Eq. (5.3)", "Thm. 4.1"."""
         known = {key: c for c in (*self.claims, *self.conjectures) for key in (c.id, *c.aliases)}
-        words = re.findall(r"[a-z]+|\d+(?:\.\d+)?", name.casefold())
-        for key in (name, "-".join(_LONG.get(word, word) for word in words)):
+        for key in (name, _spelled(name)):
             if key in known:
                 return known[key]
         raise UnknownName(f"There is no claim {name!r}. {suggestion(name, known)}")
@@ -98,6 +110,10 @@ _LONG = {
     "alg": "algorithm",
     "fig": "figure",
 }
+
+
+def _spelled(name: str) -> str:
+    return "-".join(_LONG.get(word, word) for word in re.findall(r"[a-z]+|\d+(?:\.\d+)?", name.casefold()))
 
 
 def require(condition: Any, failure: str) -> None:

@@ -33,13 +33,17 @@ def summary(report: Report) -> str:
     claim, failure = report.claim, report.counterexample
     if failure is None:
         counts = f"{report.instances:,} instances, {report.nontrivial:,} of them non-trivial"
-        detail = f"The largest gap is {report.max_gap:.2g}." if report else "Trivial instances show nothing."
-        return wrapped(f"{claim.id}: {report.verdict} on {counts}. {detail}")
+        if report:
+            return wrapped(f"{claim.id}: passed on {counts}. The largest gap is {report.max_gap:.2g}.")
+        return wrapped(
+            f"{claim.id}: no evidence from {counts}. The generator must draw instances that meet `applies` "
+            "and `nontrivial`, which by default asks for a value other than 0 and 1."
+        )
     lines = [
-        f"{claim.id}: refuted on instance {report.instances:,} of seed {report.seed}.",
+        f"{claim.id}: {report.verdict} on instance {report.instances:,} of seed {report.seed}.",
         *_statement(claim),
-        "  The counterexample, shrunk:",
-        textwrap.indent(claim.describe(failure.instance), "    "),
+        "  The instance, shrunk:",
+        *_instance(claim, failure, "    "),
         *(wrapped(f"{name}: {value}", "  ", "    ") for name, value in outcomes(failure).items()),
     ]
     return "\n".join(lines)
@@ -63,7 +67,7 @@ def walk_through(report: Report) -> str:
     claim, trial = report.claim, report.counterexample or report.example
     lines = [title(claim), *_statement(claim)]
     if trial is not None:
-        lines += ["", "Instance", textwrap.indent(claim.describe(trial.instance), "  ")]
+        lines += ["", "Instance", *_instance(claim, trial, "  ")]
         for route in claim.routes:
             runs = [run for run in trial.runs if run.route == route]
             lines += ["", f"Route: {route}", *(wrapped(_step(*n), "  ", "    ") for n in runs[-1].notes)]
@@ -71,7 +75,7 @@ def walk_through(report: Report) -> str:
                 by = f", by {SOLVERS[run.solver]}" if run.solver else ""
                 lines.append(wrapped(f"result{by}: {_outcome(run)}", "  ", "    "))
         verb = "agree" if claim.relation == "==" else "are in increasing order"
-        lines += ["", "The claim fails here." if report.counterexample else f"The routes {verb}."]
+        lines += ["", f"Verdict: {report.verdict}." if report.counterexample else f"The routes {verb}."]
     return "\n".join(lines)
 
 
@@ -79,6 +83,10 @@ def _statement(claim: Claim[Any]) -> Iterator[str]:
     yield wrapped(claim.statement, "  ")
     if claim.hypotheses:
         yield wrapped(f"Hypotheses: {claim.hypotheses}", "  ")
+
+
+def _instance(claim: Claim[Any], trial: Trial, indent: str) -> Iterator[str]:
+    return (wrapped(line, indent, "    ") for line in claim.describe(trial.instance).splitlines())
 
 
 def _step(label: str, value: Any) -> str:

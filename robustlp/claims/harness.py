@@ -5,18 +5,21 @@ from dataclasses import dataclass, field
 from itertools import chain, islice
 from math import isfinite
 from numbers import Integral
+from time import monotonic
 from typing import Any
 
 import numpy as np
 
 from robustlp.claims.claim import Claim
 from robustlp.claims.evaluation import Trial, evaluate
-from robustlp.errors import InvalidInput
+from robustlp.errors import InvalidInput, TimeLimit, VerificationError
+from robustlp.lp import Infeasible, Unbounded
 from robustlp.lp.deadline import Deadline
 
 MOST_AT_ONCE = 256
 MOST_DRAWS = 1000  # for one instance that meets the hypotheses
 MOST_SHRINKS = 2000
+REFUTING = VerificationError, AssertionError, ArithmeticError, Infeasible, Unbounded
 
 
 @dataclass(eq=False)
@@ -42,7 +45,10 @@ class Report:
 
     @property
     def verdict(self) -> str:
-        return "refuted" if self.counterexample else "passed" if self.passed else "no evidence"
+        """One of "passed", "refuted", "trivial" (no instance was evidence) and "error" (a route could not run)."""
+        if self.counterexample is None:
+            return "passed" if self.passed else "trivial"
+        return "refuted" if all(issubclass(e, REFUTING) for e in self.counterexample.errors) else "error"
 
     def __bool__(self) -> bool:
         return self.passed
@@ -78,11 +84,15 @@ def verify(
     claim: Claim[Any], *, trials: int | None = None, seed: int = 0, time_limit: float | None = None
 ) -> Report:
     """Tries the claim's exhaustive instances and `trials` random ones, until one fails."""
+    return verify_by(Deadline(time_limit), claim, trials, seed)
+
+
+def verify_by(deadline: Deadline, claim: Claim[Any], trials: int | None, seed: int) -> Report:
     if not isinstance(claim, Claim):
         raise InvalidInput(f"verify takes a Claim, not {claim!r}.")
     report = Report(claim, _whole("seed", seed), _whole("trials", claim.trials if trials is None else trials))
-    instances = chain(filter(claim.applies, claim.exhaustive()), _drawn(claim, report.trials, seed))
-    deadline = Deadline(time_limit)
+    listed = chain([] if claim.example is None else [claim.example], claim.exhaustive())
+    instances = chain(filter(claim.applies, listed), _drawn(claim, report.trials, seed))
     for trial in _tried(claim, instances, 32, deadline):
         report.instances += 1
         report.max_gap = max(report.max_gap, trial.gap)
@@ -91,9 +101,11 @@ def verify(
             report.nontrivial += 1
             report.counterexample = _shrunk(claim, trial, deadline)
             break
+        if trial.instance is claim.example:
+            report.example = trial
         if claim.nontrivial(trial.instance, trial.runs[0].value):
             report.nontrivial += 1
-            if report.nontrivial <= 32:
+            if claim.example is None and report.nontrivial <= 64:
                 report.example = min(
                     report.example or trial, trial, key=lambda t: len(claim.describe(t.instance))
                 )
@@ -123,7 +135,8 @@ def _tried(claim: Claim[Any], instances: Iterable[Any], size: int, deadline: Dea
     """In growing batches, so that an early failure is found early."""
     instances = iter(instances)
     while batch := list(islice(instances, size)):
-        deadline.remaining()
+        if monotonic() >= deadline.end:
+            raise TimeLimit(f"The time limit of {deadline.seconds:g} s passed before {claim.id} was done.")
         yield from evaluate(claim, batch)
         size = min(2 * size, MOST_AT_ONCE)
 

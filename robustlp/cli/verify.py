@@ -41,15 +41,14 @@ def verify_command(catalogue_name: str) -> Callable[..., None]:
             raise InvalidInput("--show prints a walk-through in words, so it does not go with --json.")
         catalogue: Catalogue = resolve_name(catalogue_name)
         everything = catalogue.conjectures if conjectures else catalogue.claims
-        claims = list(dict.fromkeys(catalogue[name] for name in ids)) if ids else everything
+        claims = list(dict.fromkeys(c for name in ids for c in catalogue.select(name))) if ids else everything
         if listing:
             return _list(claims, as_json)
         deadline = Deadline(time_limit)
 
         def run(claim: "Claim[Any]") -> "Report":
             with working(claim.id):
-                left = None if time_limit is None else deadline.remaining()
-                return harness.verify(claim, trials=trials, seed=seed, time_limit=left)
+                return harness.verify_by(deadline, claim, trials, seed)
 
         if as_json:
             reports = list(map(run, claims))

@@ -54,10 +54,10 @@ def without_x(case: Case) -> Program:
     return programs.local_polytope(case.mu.problem(case.U), without=case.point)
 
 
-def after_x(case: Case, tight: bool, forced: float | None = None) -> Program:
+def after_x(case: Case, tight: bool) -> Program:
     """Eq. (4.2) without x, within μ − I_x; and if `tight`, with Ĩ(x; μ̃) = 0."""
     program, rows = without_x(case), dict(without_x(case).constraints)
-    taken = (dense.forced(case) if forced is None else forced) * local(case).at(case.point)
+    taken = dense.forced(case) * local(case).at(case.point)
     left = rows["marginals"].rhs - taken
     rows["marginals"] = replace(rows["marginals"], rhs=np.where(left > 1e-12, left, 0))
     if tight:

@@ -39,7 +39,7 @@ TREE_TO_PATHS = Claim(
         ),
     },
     id="tree-to-paths",
-    hypotheses="U is a box, and the tables are pairs on a tree that leaves only paths, as all of six variables do.",
+    hypotheses="U is a box. The tables are pairs on a tree whose inner variables form no fork.",
     trials=50,
     programs=[programs.whole_joint],
     solvers=[Reduction],

@@ -12,7 +12,6 @@ from typing import Any, Self
 
 import numpy as np
 
-from robustlp.claims.display import wrapped
 from robustlp.lp import Program
 from robustlp.marginals import Marginals
 from robustlp.model.events import Box, Event, EventLike, as_event
@@ -197,7 +196,7 @@ class Case:
             for scope, table in self.tables.items()
         )
         lines = [sizes, f"records {self.names}: {', '.join(records)}", *tables, *self._question()]
-        return "\n".join(wrapped(line, "    ", "    ").replace("\n    ", "\n")[4:] for line in lines)
+        return "\n".join(lines)
 
     def _question(self) -> list[str]:
         return [f"x = {_digits(self.point)}", f"U: {self.U.resolve(self.mu.space).describe(self.mu.space)}"]

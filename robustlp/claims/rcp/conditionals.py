@@ -19,7 +19,7 @@ from robustlp.model.problem import Problem
 from robustlp.programs.indexing.hidden import Split
 from robustlp.query.bounds import lower
 
-OBSERVED = Cases(box="observed", records=(5, 14))
+OBSERVED = Cases(box="observed", records=(8, 20), peak=1)
 ON_A_TREE = "The tables are pairs that form a tree. Every variable is hidden or observed."
 POSSIBLE = f"{ON_A_TREE} Some joint has p(x_o) > 0."
 ZERO_OVER_ZERO = Case.of("ab bc cd", "0001 0100", x="0000", observed="bcd")
@@ -153,7 +153,7 @@ def zero_by_construction(case: Case) -> Generator[Any, Any, float]:
 
 SUPP_LEMMA_5_3 = Claim(
     "If I(x; μ) = 0 then min p(x_h | x_o) = 0, unless max p(U∖x) = 0, and then it is 1.",
-    replace(OBSERVED, peak=0.1),
+    replace(OBSERVED, records=(4, 14), peak=0.1),
     {JOINT: by_joint, "the lemma": zero_unless_alone, "the proof's point of Eq. (5.3)": zero_by_construction},
     id="supp-lemma-5.3",
     aliases=["lemma-5.3"],
@@ -202,7 +202,7 @@ def by_degrees(case: Case) -> int:
 EQ_5_4 = Claim(
     "The optimum μ̃₁ of the supplement's Lemma 5.1, scaled to a total of 1, has Ĩ(x_h; μ̃) = |P_h| − 1: one "
     "less than the number of trees that the hidden variables form.",
-    replace(OBSERVED, variables=(5, 7), values=(2, 2)),
+    replace(OBSERVED, variables=(6, 7), values=(2, 2)),
     {
         "|P_h| − 1": lambda case: components(case.hidden, case.scopes) - 1,
         "Σ_o (d_i − 1) − |E_o|": by_degrees,

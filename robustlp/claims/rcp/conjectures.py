@@ -41,12 +41,19 @@ def ratio_of_extremes(query: Query) -> Value:
     return both.value / (both.value + rest.value) if both.value > dense.SLACK else 0
 
 
-def partly_observed(rng: np.random.Generator) -> Query:
-    """A and B fix some variables of a tree at x, and at least one variable is in neither."""
-    case = Cases(variables=(4, 6), values=(2, 3), records=(3, 8), peak=0.8)(rng)
-    role = rng.permutation([0, 1, 2, *rng.integers(3, size=len(case.sizes) - 3)])
-    event, given = (Box({case.names[i]: case.point[i] for i in np.flatnonzero(role == k)}) for k in (0, 1))
-    return Query(**vars(case), event=event, given=given)
+def patchwork(rng: np.random.Generator) -> Query:
+    """A chain with one record for each cell at x, so that a joint must splice them all to reach x.
+
+    B fixes the ends, A fixes their neighbours, and the middle is in neither. Peaked records hardly ever
+    refute this shortcut; about one patchwork in sixty does.
+    """
+    rows = np.column_stack(
+        [rng.integers(2, size=4), [0, 0, 1, 2], [1, 0, 0, 2], [1, 2, 0, 0], rng.integers(2, size=4)]
+    )
+    rows[0, 0] = rows[-1, -1] = 0
+    records = {tuple(row): int(rng.integers(1, 4)) for row in rows.tolist()}
+    case = replace(Case.of("ab bc cd de", "12221", x="00000"), records=records)
+    return Query(**vars(case), event=Box({"b": 0, "d": 0}), given=Box({"a": 0, "e": 0}))
 
 
 SHORTCUTS: list[Claim[Any]] = [
@@ -68,12 +75,12 @@ SHORTCUTS: list[Claim[Any]] = [
     ),
     Claim(
         "max p(A | B) = max p(A∧B) / (max p(A∧B) + min p(¬A∧B)), also when some variables are in neither.",
-        partly_observed,
+        patchwork,
         {JOINT: lambda query: query.most(query.event, query.given), "the shortcut": ratio_of_extremes},
         id="shortcut-ratio",
         hypotheses="The tables are pairs that form a tree. A and B are assignments, and B is possible.",
         trials=UNTIL_REFUTED,
-        applies=beyond.can_condition,
+        applies=lambda query: dense.possible(query)[query.where(query.given)].any(),
     ),
 ]
 
@@ -91,7 +98,7 @@ def dropping(
 
 
 def on_cycles(claim: Claim[Any], generate: Any, route: Any, name: str = "", **changes: Any) -> Claim[Any]:
-    hypotheses = "Those of the claim, except that the pairs may form a cycle."
+    hypotheses = "Those of the theorem, except that the pairs may form a cycle."
     return dropping(claim, f"{name or claim.id}-on-cycles", hypotheses, generate, route, **changes)
 
 

@@ -70,7 +70,7 @@ def possible(case: Case) -> np.ndarray:
 
 
 def markov(case: Case, tables: Margins) -> np.ndarray:
-    """p(u) = μ̃_r(u_r) Π μ̃_i,pa(i)(u_i, u_pa(i)) / μ̃_pa(i)(u_pa(i)) on a tree whose edges are (parent, child)."""
+    """p(u) = μ̃_r(u_r) Π μ̃_i,pa(i)(u_i, u_pa(i)) / μ̃_pa(i)(u_pa(i)), where each edge is (parent, child)."""
     z = np.indices(case.sizes)
     p = tables[(0,)][z[0]]
     for parent, child in case.scopes:
@@ -79,11 +79,11 @@ def markov(case: Case, tables: Margins) -> np.ndarray:
 
 
 def share(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
-    return np.divide(part, whole, out=np.zeros(part.shape), where=whole > 1e-13)
+    return np.divide(part, whole, out=np.zeros(part.shape), where=whole > SLACK / 100)
 
 
 def completed(case: Case, part: np.ndarray) -> np.ndarray:
-    """A joint on a tree that contains `part`: what is left of the tables is consistent, so it has a joint too."""
+    """A joint on a tree that contains `part`. What is left of the tables is consistent, so it has a joint."""
     used = margins(case, part)
     rest = {scope: table - used[scope] for scope, table in known(case).items()}
     require([(table > -SLACK).all() for table in rest.values()], "the mass exceeds a table's cell")

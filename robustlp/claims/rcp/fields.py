@@ -135,7 +135,7 @@ def second_by_rows(scores: Scores) -> Program:
 EQ_5_5 = Claim(
     "The rows of Eq. (5.5) can hold exactly when every assignment other than x has λ(z) ≤ c. Their dual is "
     "the LP over the local polytope with Ĩ(x; μ̃) ≤ |P| − 1.",
-    lambda rng: Scores.drawn(rng, "forest", peak=5),
+    lambda rng: Scores.drawn(rng, "forest", peak=7),
     {
         "every assignment": second_by_listing,
         "dynamic programming": second_by_passes,

@@ -127,7 +127,11 @@ class Queries:
             for _ in range(rng.integers(1, 3) * (rng.random() < self.assuming))
         )
         tolerance = float(rng.choice([0.25, 0.5, 1])) * (rng.random() < self.noisy)
-        event, given = _event(rng, case, self.depth), condition(self.given)
+        for _ in range(10):  # an event that all the records decide alike tends to have trivial bounds
+            event, given = _event(rng, case, self.depth), condition(self.given)
+            meeting = case.counts * case.where(given)
+            if 0.1 * meeting.sum() < meeting[case.where(event)].sum() < 0.9 * meeting.sum():
+                break
         return Query(**vars(case), event=event, given=given, tolerance=tolerance, facts=facts)
 
 

@@ -1,4 +1,4 @@
-"""The statements as the paper prints them, where that changes a value. Each starts with its smallest failure."""
+"""Statements as the paper prints them, where that changes a value. Each example is the smallest failure."""
 
 from collections.abc import Generator
 from dataclasses import replace
@@ -19,7 +19,7 @@ from robustlp.programs.indexing.hidden import Split
 def _misprint(id: str, statement: str, correct: Claim[Case], route: Any, smallest: Case) -> Claim[Case]:
     routes = {JOINT: conditionals.by_joint, "as printed": route}
     return replace(
-        correct, id=id, aliases=(), statement=statement, routes=routes, exhaustive=lambda: [smallest]
+        correct, id=id, aliases=(), statement=statement, routes=routes, exhaustive=tuple, example=smallest
     )
 
 
@@ -72,14 +72,14 @@ MISPRINTS = [
         "Eq. (5.3) is min p(x_h | x_o) with no rows for the edges between a hidden and an observed variable.",
         conditionals.SUPP_LEMMA_5_2,
         lambda case: programs.compact_conditional(problem(case), as_printed=True),
-        Case.of("ab", "00", x="00", observed="b"),
+        Case.of("ab bc", "000 001 110", x="000", observed="ac"),
     ),
     _misprint(
         "eq-5.3-with-relu",
         "Eq. (5.3) is min p(x_h | x_o) when I in its rows is max(0, Ĩ).",
         conditionals.SUPP_LEMMA_5_2,
         with_relu,
-        Case.of("ab", "00", x="00", observed="b"),
+        Case.of("ab bc", "101", x="000", observed="b"),
     ),
     _misprint(
         "eq-5.3-on-every-cell",
@@ -93,7 +93,7 @@ MISPRINTS = [
         "Eq. (5.6) is min p(x_h | x_o) when its two blocks share the multipliers δ̄.",
         conditionals.EQ_5_6,
         lambda case: programs.compact_dual(problem(case), as_printed=True),
-        Case.of("ab", "00", x="00", observed="b"),
+        Case.of("ab bc", "000 101", x="000", observed="ac"),
     ),
     Claim(
         "The product in the proof of Theorem 4.2 has the total max p(U) when it divides by μ̃_pa(i)(u_i).",
@@ -101,7 +101,7 @@ MISPRINTS = [
         {JOINT: lambda case: case.most(case.U), "as printed": printed_product},
         id="theorem-4.2-as-printed",
         hypotheses=f"{boxes.ON_A_TREE} The variables are binary, so that the product has a meaning.",
-        exhaustive=lambda: [Case.of("ab", "01", x="00")],
+        example=Case.of("ab", "01", x="00"),
     ),
     Claim(
         "λ·(μ − I_x) is an upper bound on max p(U) for every λ ≥ 0 that covers U, as the last step in the "
@@ -111,6 +111,6 @@ MISPRINTS = [
         id="supp-lemma-5.1-last-step",
         hypotheses=boxes.ON_A_TREE,
         relation="<=",
-        exhaustive=lambda: [Case.of("ab", "00", x="00")],
+        example=Case.of("ab", "00", x="00"),
     ),
 ]

@@ -133,7 +133,7 @@ def class_by_solver(case: Case) -> Ends:
 LEMMA_5_1 = Claim(
     "min p(y | x) = I(x, y) / (I(x, y) + Σ_{ŷ≠y} min_ij μ_ij(x_i, x_j, ŷ)), and the maximum swaps the roles "
     "of I and the minimum. 0/0 is 1 for the first and 0 for the second, unless x is impossible.",
-    Cases("classes", variables=(4, 5), records=(8, 20)),
+    Cases("classes", variables=(4, 5), records=(14, 30)),
     {JOINT: class_by_lp, "the formula": class_by_formula, "closed form": class_by_solver},
     id="lemma-5.1",
     hypotheses="Each table is on two features and the class y, the first variable; the pairs form a tree.",

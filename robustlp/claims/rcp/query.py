@@ -96,3 +96,7 @@ def _simpler(event: Event) -> Iterator[Event]:
         yield from map(Not, _simpler(event.part))
     elif isinstance(event, AtLeast):
         yield from event.parts
+        for k, part in enumerate(event.parts):
+            yield from (
+                AtLeast(event.count, [*event.parts[:k], p, *event.parts[k + 1 :]]) for p in _simpler(part)
+            )

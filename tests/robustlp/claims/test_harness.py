@@ -69,7 +69,7 @@ def test_shrinking_keeps_to_the_hypotheses():
 )
 def test_trivial_instances_are_no_evidence(change):
     report = verify(replace(VERTEX, **change))
-    assert not report and report.verdict == "no evidence"
+    assert not report and report.verdict == "trivial" and "no evidence" in str(report)
 
 
 def test_exhaustive_instances_always_run():
@@ -92,6 +92,21 @@ def test_what_is_no_number_never_agrees_with_one(wrong):
 def test_a_broken_promise_refutes():
     report = verify(VERTEX.swapping("largest", lambda costs: require(len(costs) < 2, "too long") or costs[0]))
     assert "too long" in str(report) and len(report.counterexample.instance) == 2
+
+
+def test_a_route_that_is_misused_refutes_nothing():
+    report = verify(VERTEX.swapping("LP", lambda costs: best_share(costs).solve("simplex")))
+    assert not report and report.verdict == "error" and "no solver 'simplex'" in str(report)
+
+
+def test_an_example_runs_first_and_is_shown():
+    report = verify(replace(VERTEX, example=(1, 2, 3, 4, 5, 6, 7)))
+    assert report.instances == 11 and "(1, 2, 3, 4, 5, 6, 7)" in walk_through(report)
+
+
+def test_a_batch_keeps_the_digits_of_a_tiny_program():
+    tiny = best_share((1e-14, 3e-14))
+    assert solve_all([best_share((5, 7)), tiny], "cvxpy")[1].value == pytest.approx(3e-14, rel=1e-9, abs=0)
 
 
 def test_a_route_is_sent_solutions_and_errors():
