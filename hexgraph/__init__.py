@@ -7,9 +7,9 @@ from robustlp._lazy import lazy_exports
 if TYPE_CHECKING:
     from hexgraph import datasets as datasets
     from hexgraph import programs as programs
-    from hexgraph.errors import *  # noqa: F403
-    from hexgraph.formats import *  # noqa: F403
-    from hexgraph.graph import *  # noqa: F403
+    from hexgraph.errors import *
+    from hexgraph.formats import *
+    from hexgraph.graph import *
     from hexgraph.inference import Model as Model
 
 __getattr__, __dir__, __all__ = lazy_exports(

@@ -1,6 +1,23 @@
 """Sharp bounds on probabilities when only some marginal tables are known, each with its proof."""
 
+from typing import TYPE_CHECKING
+
 from robustlp._lazy import lazy_exports
+
+if TYPE_CHECKING:
+    from robustlp import claims, datasets, lp, plot
+    from robustlp.claims import Claim, verify
+    from robustlp.classifier.estimator import RobustClassifier
+    from robustlp.errors import *
+    from robustlp.lp import Infeasible, Program, Unbounded, Variable
+    from robustlp.marginals import Marginals
+    from robustlp.model.events import Event, at_least
+    from robustlp.model.quantities import E, P
+    from robustlp.programs.numbered import paper_program
+    from robustlp.query.bound import Bound, write_proof
+    from robustlp.query.bounds import bounds, lower, upper
+    from robustlp.query.joint import joint_bounds
+    from robustlp.reading import read_marginals, read_records, reconcile
 
 __getattr__, __dir__, __all__ = lazy_exports(
     __name__,

@@ -16,7 +16,7 @@ LAYERS = {
     "check": set(),
     "model": set(),
     "direct": {"model"},
-    "lifted": {"model", "junction", "proof"},
+    "lifted": {"model", "junction"},
     "proof": {"model", "lifted", "check", "direct"},
     "programs": {"model", "lp", "lifted", "marginals"},
 }

@@ -13,8 +13,7 @@ import numpy as np
 from robustlp.model.events import Box
 from robustlp.model.problem import Problem
 from robustlp.model.space import Space
-from robustlp.model.tables import Layout, Tables
-from robustlp.proof.evidence import Clique
+from robustlp.model.tables import Layout, Scope, Tables
 
 # Merging fewer variables gains little. With this many, the box is too large for a clique of its own.
 LEAST_VARIABLES = 11
@@ -53,27 +52,26 @@ class Merging:
         question = replace(problem, given=box) if problem.conditional else replace(problem, terms=((1, box),))
         return cls(problem, replace(question, tables=Tables(small, cells, cells)), value, cell)
 
-    def unmerge(self, clique: Clique) -> Clique:
-        """A clique of the merged problem's witness, as one of the original's."""
+    def unmerge(
+        self, variables: Scope, merged: np.ndarray, mass: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The states and masses of a clique of the merged problem's witness, as those of the original's."""
         layout = self.original.layout
-        columns = [k for k, variable in enumerate(clique.variables) if variable < len(layout.space)]
-        scope = [clique.variables[k] for k in columns]
-        states, source = clique.states, np.arange(len(clique.mass))
+        columns = [k for k, variable in enumerate(variables) if variable < len(layout.space)]
+        scope = [variables[k] for k in columns]
+        states, source = merged, np.arange(len(mass))
         for k in columns:
-            if (value := self.value.get(clique.variables[k])) is not None:
+            if (value := self.value.get(variables[k])) is not None:
                 rows, originals = np.nonzero(states[:, k, None] == value)
                 states, source = states[rows], source[rows]
                 states[:, k] = originals
-        if states is clique.states:
-            return clique
+        if states is merged:
+            return merged, mass
         candidates = min((layout.containing[variable] for variable in scope), key=len)
         t = next(t for t in candidates if set(scope) <= set(layout.scopes[t]))
-        real = layout.margin(self.original.tables.low, t, scope)[tuple(states[:, columns].T)]
-        merged = self.merged.layout.margin(self.merged.tables.low, t, scope)[
-            tuple(clique.states[:, columns].T)
-        ]
-        share = real / np.where(merged > 0, merged, 1)[source]
-        return replace(clique, states=states, mass=clique.mass[source] * share)
+        part = layout.margin(self.original.tables.low, t, scope)[tuple(states[:, columns].T)]
+        whole = self.merged.layout.margin(self.merged.tables.low, t, scope)[tuple(merged[:, columns].T)]
+        return states, mass[source] * part / np.where(whole > 0, whole, 1)[source]
 
 
 def _merged_cells(small: Layout, t: int, shape: tuple[int, ...], value: dict[int, np.ndarray]) -> np.ndarray:

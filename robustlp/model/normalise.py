@@ -117,7 +117,8 @@ class Observations:
                 raise InconsistentMarginals(
                     f"The tables' totals differ: {_shown(sums[a])} on {name(a)}, but {_shown(sums[b])} on "
                     f"{name(b)}. A row may be missing. If they count different samples, say so with "
-                    "separate_samples=True; if their cells are rounded, give a tolerance."
+                    "separate_samples=True, or pool them with rl.reconcile. If their cells are rounded, give a "
+                    "tolerance."
                 )
 
     def _intervals(self, sums: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -56,7 +56,10 @@ def _merging(problem: Problem) -> Merging | None:
 def _unmerged(answer: Answer, merging: Merging) -> Answer:
     def components() -> list[Component]:
         assert answer.witness
-        return [list(map(merging.unmerge, component)) for component in answer.witness()]
+        [cliques] = answer.witness()
+        return [
+            [Clique(c.variables, c.parent, *merging.unmerge(c.variables, c.states, c.mass)) for c in cliques]
+        ]
 
     def multipliers() -> Dual:
         assert answer.dual
