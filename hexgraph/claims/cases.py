@@ -122,20 +122,18 @@ def graph_claim(
     variants: Variants = alone,
     *,
     largest: int = 7,
-    example: Case | None = None,
     **more: Any,
 ) -> Claim[Case]:
-    """A claim on its `example`, on every case of every small graph of a family, and on random ones."""
+    """A claim on every case of every small graph of a family, and on random ones."""
 
     def exhaustive() -> Iterator[Case]:
         rng = np.random.default_rng(0)
-        yield from [example] if example else ()
         for graph in filter(family.holds, every_graph()):
             yield from variants(graph, rng)
 
     def generate(rng: np.random.Generator) -> Case:
         cases = variants(family.draw(rng, largest), rng)
-        return cases[rng.integers(len(cases))]
+        return cases[int(rng.integers(len(cases)))]
 
     defaults = {
         "hypotheses": family.hypothesis,

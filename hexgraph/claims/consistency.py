@@ -38,7 +38,7 @@ PROPOSITION_1 = graph_claim(
     ANY,
     id="proposition-1",
     nontrivial=lambda case, states: any(len(state) > 1 for state in states.values()),
-    programs=[programs.map_edge_polytope],
+    programs=[lps.least_states],
 )
 
 
@@ -79,6 +79,6 @@ THEOREM_1 = graph_claim(
     id="theorem-1",
     aliases=["definition-3"],
     nontrivial=lambda case, value: case.graph.hierarchy and case.graph.exclusion,
-    programs=[programs.consistency],
+    programs=[programs.consistency, lps.greatest_values],
     solvers=[HexGraph.dead_labels, HexGraph.conflict],
 )

@@ -96,7 +96,7 @@ def other_routes(
 SHARED: dict[str, Any] = {
     "largest": 6,
     "trials": 40,
-    "programs": [programs.map_edge_polytope],
+    "programs": [lps.implied],
     "solvers": [HexGraph.densify],
 }
 
@@ -104,7 +104,7 @@ PROPOSITION_2 = graph_claim(
     "A path leads from u to v exactly when it is illegal to turn on just v and its ancestors other than u.",
     {"paths": lambda case: structural(case.graph, True), **other_routes(lambda case: case.graph, True)},
     id="proposition-2",
-    nontrivial=lambda case, paths: paths,
+    nontrivial=lambda case, paths: by_pattern(case.graph, paths),
     **SHARED,
 )
 
@@ -116,7 +116,7 @@ PROPOSITION_3 = graph_claim(
         **other_routes(lambda case: case.graph, False),
     },
     id="proposition-3",
-    nontrivial=lambda case, pairs: pairs,
+    nontrivial=lambda case, pairs: by_pattern(case.graph, pairs),
     **SHARED,
 )
 
@@ -139,7 +139,7 @@ PROPOSITION_4 = graph_claim(
     id="proposition-4",
     aliases=["definition-4"],
     hypotheses=EQUIVALENT,
-    nontrivial=lambda case, paths: case.graph != case.twin and paths,
+    nontrivial=lambda case, paths: case.graph.hierarchy != case.twin.hierarchy,
     **SHARED,
 )
 
@@ -150,7 +150,7 @@ PROPOSITION_5 = graph_claim(
     each_equivalent,
     id="proposition-5",
     hypotheses=EQUIVALENT,
-    nontrivial=lambda case, pairs: case.graph != case.twin and pairs,
+    nontrivial=lambda case, pairs: case.graph.exclusion != case.twin.exclusion,
     **SHARED,
 )
 

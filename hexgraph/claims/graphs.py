@@ -28,7 +28,8 @@ def _up_to_relabelling(labels: list[str]) -> list[Graph]:
     renamed = {some: [[(new[a], new[b]) for a, b in some] for new in renamings] for some in choices}
     hierarchies = {some: [edges_of(image, ()) for image in images] for some, images in renamed.items()}
     exclusions = {some: [edges_of((), image) for image in images] for some, images in renamed.items()}
-    graphs, seen = [], set()
+    graphs = []
+    seen: set[tuple[frozenset, frozenset]] = set()
     for hierarchy, exclusion in product(hierarchies.values(), exclusions.values()):
         if (hierarchy[0], exclusion[0]) not in seen:
             seen.update(zip(hierarchy, exclusion, strict=True))
@@ -38,7 +39,7 @@ def _up_to_relabelling(labels: list[str]) -> list[Graph]:
 
 def random_graph(rng: np.random.Generator, largest: int, *, stray: float = 0.0, rivals: float = 1.0) -> Graph:
     """More labels than `every_graph` has. Each exclusion that kills a label has the chance `stray`."""
-    labels = rng.permutation(names(rng.integers(SMALL, largest) + 1)).tolist()
+    labels = rng.permutation(names(int(rng.integers(SMALL, largest)) + 1)).tolist()
     pairs = list(combinations(labels, 2))
     hierarchy = _some(rng, pairs, rng.uniform(0.1, 0.5))
     above = Graph.of(labels, edges_of(hierarchy, ())).above.values()

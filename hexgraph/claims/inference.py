@@ -1,6 +1,6 @@
 """Algorithm 2, Theorem 4, Remark 2 and softmax: exact inference, and what it costs in clique states."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from itertools import combinations
 from typing import Any
 
@@ -25,7 +25,6 @@ def summed(case: Case, states: Iterable[Labels]) -> dict[str, Any]:
     """The model from its definition: P(y) ∝ exp(f · y)."""
     rows = as_rows(case.graph, states)
     weights = np.exp(rows @ case.f)
-    note("states summed over", len(rows))
     return {"marginals": weights @ rows / weights.sum(), "log Z": np.log(weights.sum())}
 
 
@@ -40,6 +39,11 @@ def inferred(case: Case, model: Any, evidence: Any = None) -> dict[str, Any]:
 def clique_states(graph: Graph) -> list[int]:
     """How many values each clique takes in the legal states."""
     return [len({state & clique for state in graph.states}) for clique in package.cliques(graph)]
+
+
+def passes_messages(case: Case, value: Any) -> bool:
+    """Whether two cliques share a label."""
+    return sum(map(len, package.cliques(case.graph))) > len(case.graph.labels)
 
 
 def by_junction_tree(case: Case) -> dict[str, Any]:
@@ -64,7 +68,7 @@ ALGORITHM_2 = graph_claim(
     CONSISTENT,
     scored,
     id="algorithm-2",
-    nontrivial=lambda case, value: case.graph.edges and len(package.cliques(case.graph)) > 1,
+    nontrivial=passes_messages,
     solvers=[pass_messages],
 )
 
@@ -107,7 +111,7 @@ THEOREM_4 = graph_claim(
     },
     id="theorem-4",
     relation="<=",
-    nontrivial=lambda case, value: case.graph.edges and len(package.cliques(case.graph)) > 1,
+    nontrivial=passes_messages,
     solvers=[pass_messages],
 )
 
@@ -161,7 +165,7 @@ SOFTMAX = graph_claim(
     Family(
         "Every pair of labels has an exclusion edge, and there is no hierarchy.",
         lambda graph: graph == exclusive(graph.labels),
-        lambda rng, largest: exclusive(names(rng.integers(1, largest) + 1)),
+        lambda rng, largest: exclusive(names(int(rng.integers(1, largest)) + 1)),
     ),
     scored,
     id="softmax",
@@ -191,14 +195,21 @@ CIRCUIT_TERMS = graph_claim(
 )
 
 
-def with_evidence_by_enumeration(case: Case) -> list[dict[str, Any]]:
-    agreeing = ([y for y in case.graph.states if (case.v in y) == on] for on in (False, True))
-    return [summed(case, states) for states in (case.graph.states, *agreeing)]
+def for_each_evidence(case: Case, infer: Callable[[dict[str, bool]], dict[str, Any]]) -> dict[str, Any]:
+    evidence = {"": {}, f" with {case.v} off": {case.v: False}, f" with {case.v} on": {case.v: True}}
+    return {name + words: value for words, seen in evidence.items() for name, value in infer(seen).items()}
 
 
-def with_evidence_by_model(case: Case) -> list[dict[str, Any]]:
+def with_evidence_by_enumeration(case: Case) -> dict[str, Any]:
+    def infer(seen: dict[str, bool]) -> dict[str, Any]:
+        return summed(case, (y for y in case.graph.states if all((v in y) == on for v, on in seen.items())))
+
+    return for_each_evidence(case, infer)
+
+
+def with_evidence_by_model(case: Case) -> dict[str, Any]:
     model = case.hex.compile()
-    return [inferred(case, model, evidence) for evidence in (None, {case.v: False}, {case.v: True})]
+    return for_each_evidence(case, lambda seen: inferred(case, model, seen or None))
 
 
 CIRCUIT_MARGINALS = graph_claim(
@@ -208,6 +219,6 @@ CIRCUIT_MARGINALS = graph_claim(
     CONSISTENT,
     scored,
     id="circuit-marginals",
-    nontrivial=lambda case, value: case.graph.edges,
+    nontrivial=lambda case, value: case.graph.hierarchy and case.graph.exclusion,
     solvers=[smallest_circuit],
 )

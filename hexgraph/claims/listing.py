@@ -78,7 +78,7 @@ ALGORITHM_1 = graph_claim(
     id="algorithm-1",
     hypotheses="G is consistent, and the algorithm runs on its dense form.",
     aliases=["definition-1", "definition-2"],
-    nontrivial=lambda case, value: case.graph.edges,
+    nontrivial=lambda case, value: case.graph.hierarchy and case.graph.exclusion,
     solvers=[list_states],
 )
 

@@ -44,7 +44,7 @@ def _copies(graph: Graph, objectives: Objectives) -> Program:
     corners = [(k * height, k * width, form.matrix) for k in range(count)]
     matrix = Sparse.assemble(corners, (count * height, count * width))
     y = Variable("y", count * width, nonneg=True)
-    name = f"{count} LPs over the edge polytope, side by side"
+    name = "A copy of the edge polytope for each objective"
     return Program.maximize(np.ravel(objectives) @ y, {"edges": matrix @ y <= np.tile(form.rhs, count)}, name)
 
 

@@ -52,7 +52,7 @@ PROPOSITION_7 = graph_claim(
     id="proposition-7",
     largest=6,
     nontrivial=proper_with_edges,
-    programs=[programs.map_edge_polytope],
+    programs=[lps.implied],
     solvers=[HexGraph.densify],
 )
 
@@ -78,7 +78,7 @@ PROPOSITION_8 = graph_claim(
     id="proposition-8",
     aliases=["definition-7"],
     relation="<=",
-    nontrivial=lambda case, value: value > 0 and case.subgraph != case.graph,
+    nontrivial=lambda case, value: value > 0 and case.graph.edges and case.subgraph != case.graph,
     solvers=[HexGraph.max_overlap],
 )
 
@@ -161,7 +161,7 @@ LEMMA_3 = graph_claim(
     id="lemma-3",
     aliases=["remark-1"],
     relation="<=",
-    nontrivial=lambda case, value: case.graph.edges and case.subgraph != case.graph,
+    nontrivial=lambda case, value: any(not case.graph.above[v] <= case.part for v in case.part),
     solvers=[list_states],
 )
 

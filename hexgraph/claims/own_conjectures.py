@@ -37,6 +37,10 @@ def conjecture(
         raise InvalidInput(
             'Give functions of a graph, and the routes by name, as in {"my formula": function}.'
         )
+    if len(routes) < 2 or relation not in ("==", "<="):
+        raise InvalidInput(
+            "A conjecture needs at least two routes, and the relation '==' or '<=' between them."
+        )
     return graph_claim(
         statement,
         {name: _on_graph(route) for name, route in routes.items()},

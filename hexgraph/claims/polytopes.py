@@ -7,10 +7,10 @@ import numpy as np
 
 import robustlp as rl
 from hexgraph import programs
-from hexgraph.claims import lps, package
+from hexgraph.claims import lps
 from hexgraph.claims.cases import ANY, CONSISTENT, ENUMERATION, Case, Family, graph_claim, scored
 from hexgraph.claims.graphs import names, random_graph
-from hexgraph.claims.inference import as_rows, by_enumeration, exclusive
+from hexgraph.claims.inference import as_rows, by_enumeration, exclusive, passes_messages
 from hexgraph.graph import HexGraph
 from hexgraph.graph.cut import min_cut_map
 from hexgraph.inference.compiler.search import smallest_circuit
@@ -127,11 +127,11 @@ def variational_log_partition(case: Case) -> float:
         cp.Maximize(case.f @ on @ mu - cp.sum(cp.rel_entr(mu, separator @ mu))),
         [np.vstack([at_root, own - parents]) @ mu == np.r_[1, np.zeros(len(own))]],
     )
-    problem.solve(cp.CLARABEL)
+    value = problem.solve(cp.CLARABEL)
     require(problem.status == cp.OPTIMAL, f"the convex program ended as {problem.status}")
     note("clique states", states.count)
     note("the marginals at its optimum", np.round(on @ mu.value, 3))
-    return float(problem.value)
+    return float(value)
 
 
 LOG_PARTITION = graph_claim(
@@ -147,7 +147,7 @@ LOG_PARTITION = graph_claim(
     id="log-partition",
     trials=30,
     tolerance=1e-6,
-    nontrivial=lambda case, value: case.graph.edges and len(package.cliques(case.graph)) > 1,
+    nontrivial=passes_messages,
     programs=[variational_log_partition],
     solvers=[smallest_circuit],
 )
