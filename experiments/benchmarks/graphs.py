@@ -48,7 +48,7 @@ def cases() -> Iterator[Case]:
 
 
 def _forms(size: int) -> Iterator[Case]:
-    """A random tree in which a fifth of the labels have a second parent. Both sides start from the edge list."""
+    """A random tree in which a fifth of the labels have a second parent, from its list of edges."""
     rng = np.random.default_rng(size)
     edges = [(int(rng.integers(v)), v) for v in range(1, size) for _ in range(1 + (rng.random() < 0.2))]
     for form, peer in ("sparsify", nx.transitive_reduction), ("densify", nx.transitive_closure_dag):

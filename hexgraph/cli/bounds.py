@@ -15,8 +15,6 @@ from robustlp.cli import shell
 if TYPE_CHECKING:
     from hexgraph.graph import HexGraph
 
-_ID_HEADINGS = ("", "id", "index", "example", "image", "file")
-
 
 def bounds(
     source: Graph,
@@ -87,9 +85,8 @@ def _read(path: str, graph: HexGraph) -> dict[Any, Fraction]:
     with located(path):
         if len(sheet.values) > 1:
             raise InvalidScores(f"It has {len(sheet.values):,} numbers for each label. Give one probability.")
-        for heading in sheet.extra[0]:
-            if heading.lower() not in _ID_HEADINGS:
-                graph.index(heading)  # labels may be left out, so a misspelt one must not pass for an id
+        for heading in sheet.strangers:
+            graph.index(heading)  # labels may be left out, so a misspelt one must not pass for an id
         known = {graph.labels[column]: p for column, p in zip(sheet.columns, sheet.values[0], strict=True)}
         for label, p in known.items():
             if not 0 <= p <= 1:

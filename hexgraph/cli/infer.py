@@ -107,7 +107,7 @@ def _in_order(sheet: Scores, graph: HexGraph, leaf_logits: bool, path: str) -> A
         )
         if set(place) == set(graph.leaves or ()):
             message += ". It has one for each leaf: if they are a classifier's logits, add --leaf-logits"
-        elif unknown := [heading for heading in sheet.extra[0] if heading]:
+        elif unknown := sheet.strangers:
             raise InvalidScores(
                 f"{message}, and {unknown[-1]!r} is no label. {suggestion(unknown[-1], missing)}"
             )

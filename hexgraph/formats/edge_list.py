@@ -15,11 +15,12 @@ _HEADINGS = {
 
 
 def read_edge_list(path: FilePath) -> HexGraph:
-    """Labels come in order of first mention. A row with one label only declares it."""
+    """Labels come in order of first mention. A row whose relation is "label" only declares one."""
     sheet = read_sheet(path)
     source, target, relation = _columns(sheet)
     spelling: dict[str, str] = {}
     edges: dict[str, list[tuple[str, str]]] = {"hierarchy": [], "exclusion": []}
+    alone: dict[str, int] = {}
     for k, row in enumerate(sheet.rows[1:], start=1):
         if row == sheet.rows[0]:
             continue  # the header again, as where files were joined
@@ -29,12 +30,20 @@ def read_edge_list(path: FilePath) -> HexGraph:
                 raise InvalidGraph(
                     f"{sheet.where(k)}: {label!r} was spelt {first!r} before. Use one spelling."
                 )
+        stated = "hierarchy" if relation is None else row[relation]
         if all(ends):
-            edges["hierarchy" if relation is None else relation_of(row[relation], sheet.where(k))].append(
-                ends
+            edges[relation_of(stated, sheet.where(k))].append(ends)
+        elif fold(stated) != "label":
+            if relation is not None and stated:
+                raise InvalidGraph(f"{sheet.where(k)}: this edge lacks one of its ends.")
+            alone[max(ends)] = k
+    # A root may be listed with an empty parent, but a note under the table must not become a label.
+    joined = {"", *(label for pairs in edges.values() for pair in pairs for label in pair)}
+    for label, k in alone.items():
+        if label not in joined:
+            raise InvalidGraph(
+                f"{sheet.where(k)}: {label!r:.60} is on no edge. To keep it, give it the relation 'label'."
             )
-        elif relation is not None and row[relation]:
-            raise InvalidGraph(f"{sheet.where(k)}: this edge lacks one of its ends.")
     if not spelling:
         raise InvalidGraph("There are no edges under the header.")
     return HexGraph(spelling.values(), edges["hierarchy"], edges["exclusion"])

@@ -15,6 +15,8 @@ from robustlp.model.numerals import is_number
 from robustlp.model.sheets import Sheet, read_sheet
 
 _LABEL_HEADINGS = ("label", "labels", "")
+_TOTALS = ("total", "totals", "grand total")
+_ID_HEADINGS = ("", "id", "index", "example", "image", "file")
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,11 @@ class Scores:
     columns: list[int]
     values: NDArray[Any]
     extra: list[tuple[str, ...]]
+
+    @property
+    def strangers(self) -> list[str]:
+        """The headings that are neither a label nor a usual name for an id: perhaps misspelt labels."""
+        return [heading for heading in self.extra[0] if fold(heading) not in _ID_HEADINGS]
 
 
 def read_scores(path: FilePath, graph: HexGraph, *, exact: bool = False, leaves: bool = False) -> Scores:
@@ -42,9 +49,12 @@ def read_scores(path: FilePath, graph: HexGraph, *, exact: bool = False, leaves:
         )
         if not scores.values.size:
             raise InvalidScores("There are no numbers under the header.")
-        for example, k in np.argwhere(scores.values != scores.values):
-            label = graph.labels[scores.columns[k]]
-            raise InvalidScores(f"{sheet.where(example + 1) if side is None else path}: {label!r} is NaN.")
+        for example, k in np.argwhere(~(scores.values.astype(float) < np.inf)):
+            place = sheet.where(example + 1) if side is None else path
+            label, value = graph.labels[scores.columns[k]], scores.values[example, k]
+            raise InvalidScores(f"{place}: {label!r} is {value}, which has no meaning here.")
+        if len(scores.values) > 1 and any(fold(cell) in _TOTALS for cell in scores.extra[-1]):
+            raise InvalidScores(f"The last example, {scores.extra[-1][0]!r}, is a total. Remove it.")
     return scores
 
 

@@ -19,11 +19,13 @@ class DenseSize(NamedTuple):
     max_overlap: int
 
 
+def spans(count: int) -> Iterator[range]:
+    return (range(start, min(start + BLOCK, count)) for start in range(0, count, BLOCK))
+
+
 def blocks(rules: Rules) -> Iterator[tuple[range, DenseForm]]:
     """Each block of labels, and how every label relates to it."""
-    for start in range(0, rules.count, BLOCK):
-        columns = range(start, min(start + BLOCK, rules.count))
-        yield columns, rules.dense_columns(columns)
+    return ((columns, rules.dense_columns(columns)) for columns in spans(rules.count))
 
 
 def dense_size(rules: Rules) -> DenseSize:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
-from hexgraph.graph.closure import blocks, set_bits
+from hexgraph.graph.closure import blocks, set_bits, spans
 from hexgraph.graph.labels import Edges, check_edge_count
 from robustlp.junction.rules import Rules
 
@@ -22,15 +22,24 @@ def sparse_hierarchy(rules: Rules) -> Edges:
     """The edges from a parent to a child between which there is no other path."""
     shortcuts: set[tuple[int, int]] = set()
     joins = [(child, parents) for child, parents in enumerate(rules.parents) if len(parents) > 1]
-    for columns, dense in blocks(rules) if joins else ():
+    suspects = sorted({parent for _, parents in joins for parent in parents})
+    for span in spans(len(suspects)):
+        ancestors = rules.ancestors_among(suspects[span.start : span.stop])
+        bit = {suspects[k]: 1 << k - span.start for k in span}
         for child, parents in joins:
             higher = 0
             for parent in parents:
-                own = 1 << parent - columns.start if parent in columns else 0
-                higher |= dense.ancestors[parent] ^ own
-            shortcuts.update((p, child) for p in parents if p in columns and higher >> p - columns.start & 1)
-    edges = [(parent, child) for parent, children in enumerate(rules.children) for child in children]
-    return _in_order([np.array([edge for edge in edges if edge not in shortcuts], np.int32).reshape(-1, 2)])
+                higher |= ancestors[parent] ^ bit.get(parent, 0)
+            for parent in parents:
+                if higher & bit.get(parent, 0):
+                    shortcuts.add((parent, child))
+    edges = [
+        parent << 32 | child
+        for child, parents in enumerate(rules.parents)
+        for parent in parents
+        if (parent, child) not in shortcuts
+    ]
+    return _decode(np.sort(np.array(edges, np.int64)))
 
 
 def sparse_exclusion(rules: Rules) -> Edges:
@@ -63,7 +72,13 @@ def sparse_exclusion(rules: Rules) -> Edges:
 
 def dense_hierarchy(rules: Rules) -> Edges:
     """An edge from each label to each of its descendants."""
-    edges = _in_order(set_bits(dense.descendants, columns) for columns, dense in blocks(rules))
+    parts, total = [], 0
+    for columns in spans(rules.count):
+        descendants = rules.descendants_among(columns)
+        total += sum(map(int.bit_count, descendants)) - len(columns)
+        check_edge_count(total, "The dense form")
+        parts.append(set_bits(descendants, columns))
+    edges = _in_order(parts)
     return edges[edges[:, 0] != edges[:, 1]]
 
 
@@ -78,4 +93,4 @@ def _in_order(parts: Iterable[Edges]) -> Edges:
 
 
 def _decode(coded: NDArray[np.int64]) -> Edges:
-    return np.column_stack([coded >> 32, coded & 0xFFFFFFFF]).astype(np.int32)
+    return np.array([coded >> 32, coded & 0xFFFFFFFF], np.int32).T

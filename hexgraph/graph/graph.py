@@ -41,15 +41,14 @@ class HexGraph:
         names: Display names, by label. They may repeat.
         leaves: A data set's classes, in its own order.
 
-    `hierarchy_edges` and `exclusion_edges` hold the edges as rows of indices (none for "maximal").
-    `rules` holds each label's `parents`, `children` and `rivals`, and a topological `order`.
+    `hierarchy_edges` and `exclusion_edges` hold the edges as rows of indices (none if `is_maximal`).
     """
 
     _labels: Labels
     hierarchy_edges: Edges
     exclusion_edges: Edges
     leaves: tuple[Any, ...] | None
-    rules: Rules
+    is_maximal: bool
 
     def __init__(
         self,
@@ -69,6 +68,13 @@ class HexGraph:
             known.require(leaf, "leaves")
         rivals = None if maximal else _once(known.edges(exclusion, "exclusion"), directed=False)
         self.__setstate__((known, _once(known.edges(hierarchy, "hierarchy"), directed=True), rivals, classes))
+        for loop, _ in self.exclusion_edges[np.equal(*self.exclusion_edges.T)]:
+            raise InvalidGraph(f"{known.labels[loop]!r} cannot exclude itself.")
+        try:
+            _ = self.rules
+        except CyclicRules as error:
+            cycle = " → ".join(repr(known.labels[v]) for v in (*error.cycle, error.cycle[0]))
+            raise CyclicHierarchy(f"The hierarchy has a cycle: {cycle}.") from None
 
     def __getstate__(self) -> tuple[Any, ...]:
         return (
@@ -81,19 +87,9 @@ class HexGraph:
     def __setstate__(self, state: tuple[Any, ...]) -> None:
         known, hierarchy, exclusion, leaves = state
         explicit = np.zeros((0, 2), np.int32) if exclusion is None else exclusion
-        for loop in explicit[explicit[:, 0] == explicit[:, 1], 0]:
-            raise InvalidGraph(f"{known.labels[loop]!r} cannot exclude itself.")
-        try:
-            rules = Rules(
-                len(known.labels), _rows(hierarchy), "maximal" if exclusion is None else _rows(explicit)
-            )
-        except CyclicRules as error:
-            cycle = " → ".join(repr(known.labels[v]) for v in (*error.cycle, error.cycle[0]))
-            raise CyclicHierarchy(f"The hierarchy has a cycle: {cycle}.") from None
         hierarchy.flags.writeable = explicit.flags.writeable = False
-        vars(self).update(
-            _labels=known, hierarchy_edges=hierarchy, exclusion_edges=explicit, leaves=leaves, rules=rules
-        )
+        vars(self).update(_labels=known, leaves=leaves, is_maximal=exclusion is None)
+        vars(self).update(hierarchy_edges=hierarchy, exclusion_edges=explicit)
 
     def __setattr__(self, name: str, value: object) -> None:
         raise AttributeError(f"A HexGraph never changes. Build a new one instead of setting {name}.")
@@ -113,10 +109,13 @@ class HexGraph:
     def names(self) -> Mapping[Any, str]:
         return MappingProxyType(self._labels.names)
 
-    @property
-    def is_maximal(self) -> bool:
-        """Whether exclusion is given as "maximal" rather than as pairs."""
-        return self.rules.maximal
+    @cached_property
+    def rules(self) -> Rules:
+        """Each label's `parents`, `children` and `rivals` as indices, and a topological `order`."""
+        rivals = self.exclusion_edges
+        return Rules(
+            len(self.labels), _rows(self.hierarchy_edges), "maximal" if self.is_maximal else _rows(rivals)
+        )
 
     @cached_property
     def hierarchy(self) -> Pairs:
@@ -182,10 +181,16 @@ class HexGraph:
 
     def densify(self, *, explicit: bool = False) -> HexGraph:
         """The one equivalent graph with every redundant edge. "maximal" stays implicit, unless `explicit`."""
-        size = self.dense_size
-        implicit = not explicit and (self.is_maximal or (size.exclusion > MAX_EDGES and self._acts_maximal()))
-        check_edge_count(max(size.hierarchy, 0 if implicit else size.exclusion), "The dense form")
-        exclusion = None if implicit else forms.dense_exclusion(self.rules)
+        self.require_consistent()
+        exclusion: Edges | None = self.exclusion_edges
+        if self.is_maximal and not explicit:
+            exclusion = None
+        elif self.is_maximal or len(self.exclusion_edges):
+            if self.dense_size.exclusion > MAX_EDGES and not explicit and self._acts_maximal():
+                exclusion = None
+            else:
+                check_edge_count(self.dense_size.exclusion, "The dense form")
+                exclusion = forms.dense_exclusion(self.rules)
         return self._with_edges(forms.dense_hierarchy(self.rules), exclusion)
 
     def _acts_maximal(self) -> bool:
@@ -273,12 +278,16 @@ class HexGraph:
 
 
 def _rows(edges: Edges) -> Iterator[tuple[int, int]]:
-    indices = np.arange(edges.max(initial=0) + 1).astype(object)  # one Python integer for each label
+    if not len(edges):
+        return iter(())
+    indices = np.arange(edges.max() + 1).astype(object)  # one Python integer for each label
     return zip(*indices[edges.T], strict=True)
 
 
 def _once(edges: Edges, *, directed: bool) -> Edges:
     """The edges without repeats, in the order given."""
+    if len(edges) < 2:
+        return edges
     return edges[np.sort(np.unique(forms.codes(edges, directed=directed), return_index=True)[1])]
 
 

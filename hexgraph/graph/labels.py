@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping
 from functools import cached_property
 from itertools import chain, islice
+from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +17,9 @@ Edges = NDArray[np.int32]
 
 MAX_LABELS = 200_000
 MAX_EDGES = 10_000_000
+
+_SET_TYPES = (set, frozenset)
+_PAIR_TYPES = (tuple, list, np.ndarray, *_SET_TYPES)
 
 
 def check_edge_count(count: int, what: str) -> None:
@@ -40,8 +44,8 @@ def distinct(labels: Iterable[Label], where: str) -> tuple[Label, ...]:
 
 
 def fold(text: object) -> str:
-    """A name without what people type inconsistently: case, padding, and underscores for spaces."""
-    return " ".join(str(text).casefold().replace("_", " ").split())
+    """A name without what people type inconsistently: case, Unicode forms, spacing and underscores."""
+    return " ".join(normalize("NFKC", str(text)).casefold().replace("_", " ").split())
 
 
 class Labels:
@@ -73,9 +77,9 @@ class Labels:
             raise InvalidGraph(f"The {where} must be a list of pairs of labels, not {pairs!r:.60}.")
         listed: list = []
         for pair in pairs:
-            if not isinstance(pair, tuple | list | np.ndarray | set | frozenset) or len(pair) != 2:
+            if not isinstance(pair, _PAIR_TYPES) or len(pair) != 2:
                 raise InvalidGraph(f"Each edge of the {where} must be a pair of labels, not {pair!r:.60}.")
-            if where == "hierarchy" and isinstance(pair, set | frozenset):
+            if where == "hierarchy" and isinstance(pair, _SET_TYPES):
                 raise InvalidGraph(f"A hierarchy edge is (parent, child), and the set {pair!r} has no order.")
             listed.append(pair)
             if len(listed) > MAX_EDGES:

@@ -68,11 +68,7 @@ class Rules:
 
     def dense_columns(self, labels: Sequence[int]) -> DenseForm:
         """How every label relates to a few: bit j of each mask stands for `labels[j]`."""
-        own = [0] * self.count
-        for column, label in enumerate(labels):
-            own[label] |= 1 << column
-        ancestors = _spread(own, self.order, self.children)
-        descendants = _spread(own, self.order[::-1], self.parents)
+        ancestors, descendants = self.ancestors_among(labels), self.descendants_among(labels)
         if self.maximal:
             everything = (1 << len(labels)) - 1
             compatible = _spread(ancestors, self.order[::-1], self.parents)
@@ -84,6 +80,18 @@ class Rules:
             for rival in rivals if below else ():
                 direct[rival] |= below
         return DenseForm(ancestors, descendants, _spread(direct, self.order, self.children))
+
+    def ancestors_among(self, labels: Sequence[int]) -> list[int]:
+        return _spread(self._own_bits(labels), self.order, self.children)
+
+    def descendants_among(self, labels: Sequence[int]) -> list[int]:
+        return _spread(self._own_bits(labels), self.order[::-1], self.parents)
+
+    def _own_bits(self, labels: Sequence[int]) -> list[int]:
+        own = [0] * self.count
+        for column, label in enumerate(labels):
+            own[label] |= 1 << column
+        return own
 
     def iter_states(self, labels: Sequence[int]) -> Iterator[int]:
         """The legal states of some labels, lazily. Bit j of a state is the value of `labels[j]`."""

@@ -10,6 +10,9 @@ from robustlp.errors import TooLarge
 # Past this many neighbours, a bitmask finds the common ones faster than a set.
 _CROWDED = 32
 
+# Variables that are eliminated together, and their other neighbours at that time.
+Step = tuple[set[int], set[int]]
+
 
 class TooWide(TooLarge):
     """A clique is past the limit on width. `variables` holds its indices."""
@@ -68,6 +71,8 @@ def _check_size(clique: set[int], largest: int) -> None:
 
 def _missing_edges(neighbours: list[set[int]]) -> list[int]:
     """For each variable, how many pairs of its neighbours are not adjacent."""
+    if all(len(around) == len(neighbours) - 1 for around in neighbours):
+        return [0] * len(neighbours)
     crowded = [v for v, around in enumerate(neighbours) if len(around) > _CROWDED]
     bit = {v: 1 << position for position, v in enumerate(crowded)}
     masks = {v: sum(bit.get(u, 0) for u in neighbours[v]) for v in crowded}
@@ -85,10 +90,8 @@ def _missing_edges(neighbours: list[set[int]]) -> list[int]:
     return [count // 2 for count in ordered_pairs]
 
 
-def _eliminate(
-    sizes: Sequence[int], neighbours: list[set[int]], largest: int
-) -> Iterator[tuple[int, set[int]]]:
-    """Each variable in min-fill order, with its neighbours at that time. Ties go to the lighter clique."""
+def _eliminate(sizes: Sequence[int], neighbours: list[set[int]], largest: int) -> Iterator[Step]:
+    """The variables in min-fill order, with ties going to the lighter clique."""
     bits = [round(1024 * log2(max(size, 1))) for size in sizes]
     weight = [bits[v] + sum(bits[u] for u in around) for v, around in enumerate(neighbours)]
     fill = _missing_edges(neighbours)
@@ -112,29 +115,33 @@ def _eliminate(
                     fill[end] += len(neighbours[end]) - len(common)
                     weight[end] += bits[other]
                     neighbours[end].add(other)
-        for u in around:
-            fill[u] -= len(neighbours[u]) - len(around)
-            weight[u] -= bits[v]
-            neighbours[u].remove(v)
-        fill[v] = -1  # no entry of the queue matches it again
-        for u in changed - {v}:
+        # Neighbours with no edge out of the clique go at the same time.
+        group = {v, *(u for u in around if len(neighbours[u]) == len(around))}
+        rest, group_bits = around - group, sum(map(bits.__getitem__, group))
+        for u in rest:
+            fill[u] -= len(group) * (len(neighbours[u]) - len(around))
+            weight[u] -= group_bits
+            neighbours[u] -= group
+        for u in group:
+            fill[u] = -1  # no entry of the queue matches it again
+        for u in changed - group:
             heapq.heappush(queue, (fill[u], weight[u], u))
-        yield v, around
+        yield group, rest
 
 
-def _clique_tree(steps: list[tuple[int, set[int]]]) -> JunctionTree:
+def _clique_tree(steps: list[Step]) -> JunctionTree:
     """The elimination tree, with each clique that is not maximal merged into a child that contains it."""
     if not steps:
         return JunctionTree(((),), (-1,))
     last = len(steps) - 1
-    step_of = {v: step for step, (v, _) in enumerate(steps)}
+    step_of = {v: step for step, (group, _) in enumerate(steps) for v in group}
     above = [min(map(step_of.__getitem__, around), default=last) for _, around in steps]
     owner = list(range(len(steps)))  # the step whose clique holds this step's
     for step, (_, around) in enumerate(steps):
-        if len(around) == len(steps[above[step]][1]) + 1:
+        if len(around) == sum(map(len, steps[above[step]])):
             owner[above[step]] = owner[step]
     # A clique takes its place in the order at the last step that it holds.
     tops = sorted({clique: step for step, clique in enumerate(owner)}.values())
     position = {owner[top]: index for index, top in enumerate(tops)}
-    cliques = tuple(tuple(sorted([steps[clique][0], *steps[clique][1]])) for clique in position)
+    cliques = tuple(tuple(sorted(set.union(*steps[clique]))) for clique in position)
     return JunctionTree(cliques, (*(position[owner[above[top]]] for top in tops[:-1]), -1))

@@ -87,8 +87,9 @@ def test_hxg_groups_are_mutually_exclusive_and_labels_may_hold_colons(saved):
 
 
 def test_edge_columns_are_matched_by_name_and_labels_stay_text(saved):
-    graph = hx.read_graph(saved("a.csv", "Child,Parent\n01,NA\n1,NA\nalone,\n"), maximal=True)
-    assert graph == hx.HexGraph(["NA", "01", "1", "alone"], [("NA", "01"), ("NA", "1")], "maximal")
+    graph = hx.read_graph(saved("a.csv", "Child,Parent\n01,NA\n1,NA\nNA,\n"), maximal=True)
+    assert graph == hx.HexGraph(["NA", "01", "1"], [("NA", "01"), ("NA", "1")], "maximal")
+    assert hx.read_graph(saved("a.csv", EDGES + "alone,,label\n")).labels[-1] == "alone"
 
 
 def test_matrices_have_parents_in_rows(tmp_path):
@@ -131,10 +132,11 @@ def test_the_shipped_imagenet_graph_is_the_published_one(data):
         ("a.csv", EDGES.replace("relation", "sort"), "'parent, child'"),
         ("a.csv", EDGES + "Dog,pug,hierarchy\n", "line 7: 'Dog' was spelt 'dog'"),
         ("a.csv", EDGES + "dog,pug,likes\n", "line 7: the relation"),
+        ("a.csv", EDGES + "Source: a vet\n", "line 7: 'Source: a vet' is on no edge"),
         ("a.csv", "", "empty"),
         ("a.mat", "no", "not a MATLAB file"),
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_a_bad_file_is_named_with_its_fault(saved, name, content, message):
     with pytest.raises(hx.InvalidInput, match=f"{name}.*{message}"):
