@@ -1,21 +1,21 @@
 """Training with a label graph: a loss, and marginals that can be differentiated.
 
-The kernels run on the CPU. Tensors on another device are copied there and back, and half precision is widened to
-float32.
+The kernels run on the CPU. Tensors on another device are copied there and back, and half precision is
+widened to float32.
 """
 
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from hexgraph import errors
+from hexgraph.errors import InvalidInput, InvalidScores, MissingExtra
 from hexgraph.graph import HexGraph
 from hexgraph.inference import Model
 from hexgraph.inference.inputs import IGNORE, leaf_columns, one_on, target_indices
 from robustlp._extras import require
 from robustlp.errors import suggestion
 
-require("torch", __name__, errors.MissingExtra)
+require("torch", __name__, MissingExtra)
 
 import torch  # noqa: E402
 from torch import Tensor  # noqa: E402
@@ -29,9 +29,7 @@ class _OnGraph(torch.nn.Module):
     def __init__(self, graph: HexGraph | Model) -> None:
         super().__init__()
         if not isinstance(graph, HexGraph | Model):
-            raise errors.InvalidInput(
-                f"Expected a HexGraph or its compiled model, not {type(graph).__name__}."
-            )
+            raise InvalidInput(f"Expected a HexGraph or its compiled model, not {type(graph).__name__}.")
         self.model: Model = graph.compile() if isinstance(graph, HexGraph) else graph
 
     def extra_repr(self) -> str:
@@ -50,8 +48,8 @@ class HexMarginals(_OnGraph):
 class HexLoss(_OnGraph):
     """-log P(what was observed), from scores of shape (..., labels).
 
-    A target is either an index for each row, with -100 for a row to ignore, or a row like the scores of 1 (on),
-    0 (off) and -1 (unknown). An index says only that its label is on, so it may name a label at any level.
+    A target is either an index for each row, with -100 for a row to ignore, or a row like the scores of
+    1 (on), 0 (off) and -1 (unknown). An index says only that its label is on, so it may be at any level.
 
     Args:
         graph: A graph, or a model compiled from one.
@@ -87,9 +85,9 @@ class HexLoss(_OnGraph):
             observed = self._label_columns(observed)
             counted = np.count_nonzero(observed != IGNORE)
         else:
-            raise errors.InvalidScores(
+            raise InvalidScores(
                 f"The scores have shape {tuple(scores.shape)}, so the targets must be indices of shape "
-                f"{tuple(scores.shape[:-1])} or 1, 0 and -1 in the scores' shape. They have shape {observed.shape}."
+                f"{tuple(scores.shape[:-1])} or 1, 0 and -1 in the scores' shape, not {observed.shape}."
             )
         scale = 1 / max(int(counted), 1) if self.reduction == "mean" else 1.0
         job = _Job(self.model, observed, scale, self.reduction != "none")
@@ -97,7 +95,7 @@ class HexLoss(_OnGraph):
 
     def _label_columns(self, indices: Any) -> Any:
         if self.targets is None and self.model.graph.leaves:
-            raise errors.InvalidScores(
+            raise InvalidScores(
                 "This graph has leaves, so indices could count either them or its labels. Use "
                 'HexLoss(graph, targets="leaves") for a data set\'s class numbers, or targets="labels".'
             )
@@ -173,14 +171,13 @@ class _Loss(torch.autograd.Function):
 
 def _choose(option: str, value: object, choices: tuple[str, ...]) -> None:
     if value not in choices:
-        raise errors.InvalidInput(f"{option} cannot be {value!r}. {suggestion(value, choices)}")
+        raise InvalidInput(f"{option} cannot be {value!r}. {suggestion(value, choices)}")
 
 
 def _checked(scores: Tensor) -> Tensor:
     if not isinstance(scores, Tensor) or not scores.is_floating_point():
-        raise errors.InvalidScores(
-            f"The scores must be a floating-point tensor, not {getattr(scores, 'dtype', '')} {type(scores).__name__}."
-        )
+        kind = scores.dtype if isinstance(scores, Tensor) else type(scores).__name__
+        raise InvalidScores(f"The scores must be a floating-point tensor, not {kind}.")
     return scores
 
 

@@ -13,5 +13,5 @@ def require(extra: str, user: str, kind: type[MissingExtra] = MissingExtra) -> N
         if error.name != extra:
             raise
         raise kind(
-            f'{user} needs {extra}, which is not installed. In a clone of robustlp, run: pip install ".[{extra}]"'
+            f'{user} needs {extra}, which is not installed. In a clone, run: pip install ".[{extra}]"'
         ) from None

@@ -10,7 +10,7 @@ import numpy as np
 import torch
 
 import hexgraph as hx
-from experiments.benchmarks.harness import Case, Peer
+from experiments.benchmarks.harness import Case, Peer, Work
 from experiments.benchmarks.inference_peers import Diagram, state_matrix
 from hexgraph.torch import HexLoss, HexMarginals
 
@@ -84,7 +84,7 @@ def _beside_exact_peers(
 def _other_questions(model: hx.Model) -> Iterator[Case]:
     scores, module = _scores(256, len(model.graph.labels)), HexMarginals(model)
     tensor = torch.tensor(scores, requires_grad=True)
-    questions = {
+    questions: dict[str, Work] = {
         "marginals in float64": partial(model.marginals, scores.astype(float)),
         "marginals of scores near ±10,000": partial(model.marginals, 1000 * scores),
         "marginals given evidence": partial(model.marginals, scores, {"carnivore": True}),

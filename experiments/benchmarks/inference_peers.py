@@ -58,8 +58,8 @@ class Diagram:
     def klay(self, scores: Any) -> Any:
         """The diagram is not smooth, so each label's two weights are scaled to sum to 1."""
         f = torch.from_numpy(scores).requires_grad_()
-        self._layers(torch.nn.functional.logsigmoid(f), torch.nn.functional.logsigmoid(-f)).sum().backward()
-        return (f.grad + f.detach().sigmoid()).numpy()
+        log_z = self._layers(torch.nn.functional.logsigmoid(f), torch.nn.functional.logsigmoid(-f))
+        return (torch.autograd.grad(log_z.sum(), f)[0] + f.detach().sigmoid()).numpy()
 
 
 def _vtree(graph: HexGraph) -> tuple[Any, dict[int, int]]:

@@ -1,8 +1,8 @@
 """The partition function as a straight-line program.
 
 Z(w) is a polynomial in the labels' weights w = exp(scores), with one monomial for each legal state. A circuit
-computes it with a single kind of gate, a·b + c. Node 0 is the constant 0, node 1 is the constant 1, the labels'
-weights come next, and then the gates, each after the nodes that it reads.
+computes it with a single kind of gate, a·b + c. Nodes 0 and 1 are those constants, the labels' weights
+come next, and then the gates, each after the nodes that it reads.
 """
 
 from collections.abc import Iterator, Sequence
@@ -106,8 +106,8 @@ class Builder:
     def product(self, factors: Sequence[tuple[int, int]]) -> int:
         """The product of some nodes, given as (position, node) in order of position.
 
-        Neighbours are multiplied first, along a binary tree that depends only on the positions. So two products
-        that agree on a range of positions share the gates for it.
+        Neighbours are multiplied first, along a binary tree that depends only on the positions. So two
+        products that agree on a range of positions share the gates for it.
         """
         nodes: list[int] = []
         gaps: list[int] = []
@@ -134,7 +134,7 @@ class Builder:
         return nodes[circuit.root]
 
     def finish(self, root: int) -> Circuit:
-        """The gates that the root needs. A product that only one sum reads becomes part of that sum's gate."""
+        """The gates that the root needs. A product that only one sum reads joins that sum's gate."""
         first_gate = FIRST_LABEL + self.labels
         gates = [(ZERO, ZERO, ZERO)] * first_gate + list(self._nodes)
         readers = [0] * len(gates)

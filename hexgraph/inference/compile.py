@@ -40,10 +40,11 @@ def compile_graph(
     graph.require_consistent()
     from hexgraph.inference.model import JunctionTreeModel, Model  # loads numba
 
+    budget = Budget(max_gates, time_limit)
     with _explained(graph):
         if method == "junction-tree":
-            return JunctionTreeModel(graph, *pass_messages(graph, Budget(max_gates, time_limit)))
-        circuit = smallest_circuit(_simplest_rules(graph), Budget(max_gates, time_limit))
+            return JunctionTreeModel(graph, *pass_messages(graph, budget))
+        circuit = smallest_circuit(_simplest_rules(graph), budget)
     return Model(graph, circuit, _trie_if_small(circuit, graph))
 
 
@@ -51,8 +52,9 @@ def count_states(
     graph: HexGraph, *, max_gates: int = MAX_GATES, time_limit: float | None = TIME_LIMIT
 ) -> int:
     """The exact number of legal states, also of an inconsistent graph."""
+    budget = Budget(max_gates, time_limit)
     with _explained(graph):
-        return smallest_circuit(_simplest_rules(graph), Budget(max_gates, time_limit)).count()
+        return smallest_circuit(_simplest_rules(graph), budget).count()
 
 
 def _simplest_rules(graph: HexGraph) -> Rules:

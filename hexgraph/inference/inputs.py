@@ -16,7 +16,7 @@ _SINGLE, _DOUBLE = np.dtype(np.float32), np.dtype(np.float64)
 
 
 class Batch:
-    """Scores as a C-ordered `table` of float32 or float64, and the way back to the user's `shape` and `dtype`.
+    """Scores as a C-ordered float32 or float64 `table`, and the way back to the user's `shape` and `dtype`.
 
     `seen` has a row of 1, 0 and -1 for each row of the table, or no rows where there is no evidence.
     """
@@ -36,7 +36,7 @@ class Batch:
         self.dtype = array.dtype if array.dtype.kind == "f" else _DOUBLE
         table = np.ascontiguousarray(array, _DOUBLE if self.dtype.itemsize > 4 else _SINGLE)
         self.table = table if array.ndim == 2 else table.reshape(math.prod(self.shape), width)
-        self.seen = NO_EVIDENCE
+        self.seen: NDArray[np.int8] = NO_EVIDENCE
         if evidence is not None:
             self.observe(evidence, "evidence")
 
@@ -122,7 +122,7 @@ def _leaves(graph: HexGraph) -> tuple[Any, ...]:
 
 
 def _numbers(values: Any, what: str, columns: tuple[Any, ...]) -> NDArray[Any]:
-    """A DataFrame or Series that uses the labels as names is matched by name, and anything else by position."""
+    """A DataFrame or Series named by label is matched by name, and anything else by position."""
     if hasattr(values, "axes") and type(values.axes[-1]).__name__ != "RangeIndex":
         names = set(values.axes[-1])
         if not names.isdisjoint(columns):

@@ -21,8 +21,8 @@ MAX_SAMPLE_CELLS = 2**31
 class Model:
     """P(y) ∝ exp(scores · y) over a graph's legal states. `HexGraph.compile` makes one.
 
-    Scores have shape (..., labels), and may be -inf. Evidence is {label: bool}, or an array like the scores of
-    1 (on), 0 (off) and -1 (unknown). A model never changes, so threads and forked processes can share it.
+    Scores have shape (..., labels), and may be -inf. Evidence is {label: bool}, or an array like the scores
+    of 1 (on), 0 (off) and -1 (unknown). A model never changes, so threads and forked processes can share it.
     """
 
     method = "auto"
@@ -104,7 +104,7 @@ class Model:
 
 
 class JunctionTreeModel(Model):
-    """Algorithm 2 as published. `tree` has the `cliques`, their `parents` and `state_counts`, and a `width`."""
+    """Algorithm 2 as published. `tree` has `cliques`, their `parents` and `state_counts`, and `width`."""
 
     method = "junction-tree"
 

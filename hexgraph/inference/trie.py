@@ -1,7 +1,7 @@
 """States as a prefix tree, for graphs that have few enough to list.
 
-A state is written with parents before their children. Without its last label it is still legal, so the trie of
-all legal states has exactly one node for each.
+A state is written with parents before their children. Without its last label it is still legal, so the trie
+of all legal states has exactly one node for each.
 """
 
 from collections.abc import Iterable, Sequence
@@ -19,7 +19,7 @@ _GROUP = 64
 
 
 class Trie(NamedTuple):
-    """Node 0 is the empty state. Node k adds `labels[k]` to `parents[k]`, and its subtree is k … `ends[k]` - 1.
+    """Node 0 is the empty state. Node k adds `labels[k]` to `parents[k]`; its subtree is `range(k, ends[k])`.
 
     The nodes that add label j are `nodes[starts[j] : starts[j + 1]]`, shallowest first.
     """
@@ -59,7 +59,7 @@ def build_trie(states: Iterable[Iterable[int]], rules: Rules) -> tuple[Trie, Ind
     parents, ends = [node[word[:-1]] for word in node], list(range(1, len(node) + 1))
     for k in range(len(node) - 1, 0, -1):
         ends[parents[k]] = max(ends[parents[k]], ends[k])
-    depths = list(map(len, node))
+    depths = np.array(list(map(len, node)))
     nodes = np.lexsort((depths, labels))
     starts = np.searchsorted(labels[nodes], np.arange(rules.count + 1))
     trie = Trie(*(np.array(part, np.int32) for part in (labels, parents, ends, depths, nodes, starts)))

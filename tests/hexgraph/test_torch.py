@@ -68,7 +68,7 @@ def test_the_mean_leaves_out_rows_that_observe_nothing(scores):
         (torch.tensor([0, 1, 4, 0]), "row 2 is 4, but the graph has 4 leaves"),
         (torch.tensor([0, -1, 0, 0]), "row 1 is -1"),
         (torch.zeros(4), "must be integers"),
-        (torch.zeros(4, 4), r"shape \(4, 4\)"),
+        (torch.zeros(4, 4), r"not \(4, 4\)"),
         (torch.full((4, 6), 0.9), "Use 1 for on"),
         (torch.ones(4, 6), "row 0 is impossible"),
     ],

@@ -1,4 +1,4 @@
-"""Algorithm 2: message passing on a junction tree of the sparse graph, over the legal states of its cliques."""
+"""Algorithm 2: message passing on the sparse graph's junction tree, over its cliques' legal states."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -27,7 +27,7 @@ def pass_messages(graph: HexGraph, budget: Budget) -> tuple[Circuit, CliqueTree]
     """The upward pass, recorded as a circuit. The downward pass is that circuit run backwards."""
     if len(graph.labels) > MAX_DENSE_LABELS:
         raise TooLarge(
-            f"Algorithm 2 needs the dense form, which is limited to {MAX_DENSE_LABELS:,} labels, and this graph "
+            f"Algorithm 2 needs the dense form, limited to {MAX_DENSE_LABELS:,} labels, and this graph "
             f'has {len(graph.labels):,}. Use method="auto".'
         )
     sparse = graph.sparsify()  # line 1
@@ -81,8 +81,8 @@ def _clique_states(graph: HexGraph, tree: JunctionTree, budget: Budget) -> list[
 def _blame(error: OverBudget, tree: JunctionTree, states: list[list[int]]) -> OverBudget:
     k = max(range(len(states)), key=lambda k: len(states[k]))
     cause = (
-        f"Its junction tree has width {tree.width}, and at least {len(states[k]):,} legal states on one clique "
-        f"of {len(tree.cliques[k]):,} labels"
+        f"Its junction tree has width {tree.width}, and at least {len(states[k]):,} legal states on one "
+        f"clique of {len(tree.cliques[k]):,} labels"
     )
     return OverBudget(error.limit, cause, list(tree.cliques[k]))
 

@@ -9,7 +9,7 @@ from robustlp.junction.rules import Rules
 
 
 class Core(NamedTuple):
-    """What is left after folding. Label i of `rules` is the graph's `labels[i]`, with the node `weights[i]`."""
+    """What folding leaves. Label i of `rules` is the graph's `labels[i]`, with the node `weights[i]`."""
 
     labels: list[int]
     weights: list[int]

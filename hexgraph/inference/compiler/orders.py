@@ -1,4 +1,4 @@
-"""Orders in which to branch on labels. The order decides a circuit's size, and no single one suits all graphs."""
+"""Orders in which to branch on labels. They decide a circuit's size, and none suits every graph."""
 
 import heapq
 import math

@@ -12,11 +12,13 @@ from hexgraph.inference.compiler.orders import Order, candidate_orders, members
 from robustlp.junction.rules import Rules
 
 MAX_CORE = 30_000
-# Steps of work in one turn of the race between orders, and how many turns the favourite gets for another's one.
+# Steps in one turn of the race between orders, and how many times longer the favourite's turn is.
 _TURN, _FAVOUR = 2_000, 8
+# Once one search has ended, the others stop at this many steps.
 _GRACE = 100_000
 # Storing this many bits of a part costs as much memory as a gate.
 _BITS_PER_GATE = 1_500
+# Remembered splits are forgotten past this size.
 _MEMO_BITS = 2**31
 
 
@@ -72,7 +74,7 @@ def _tangle(limit: str, core: Core) -> OverBudget:
 
 
 class Search:
-    """One order's search, which can be paused. Label i is `order.labels[i]`, and the highest is branched on first."""
+    """A search that can be paused. Bit i stands for `order.labels[i]`, and the highest goes first."""
 
     def __init__(self, rules: Rules, order: Order) -> None:
         self.order = order

@@ -1,10 +1,10 @@
 """Inference on any circuit: one pass up and one down.
 
 Going up, a value is a mantissa and a whole exponent, both float64. That has the range of logarithms, with no
-exp or log at the gates. Each sum a·b + c leaves on a tape the two shares that its terms have in it. Going down,
+exp or log at the gates. Each sum a·b + c leaves on a tape its two terms' shares in it. Going down,
 the root's flow of 1 is divided by those shares, and the flow that reaches a label is its marginal.
 
-A label observed off has weight 0. A label observed on has a weight so large that the states without it vanish.
+A label observed off has weight 0. A label observed on weighs so much that the states without it vanish.
 """
 
 import math
@@ -39,7 +39,7 @@ _EXACT = 2.0**50  # sums of whole exponents below this are exact
 
 
 class Program(NamedTuple):
-    """A circuit whose nodes have been given slots, which are used again once a node has had its last reader."""
+    """A circuit whose nodes have slots, each used again after its node's last reader."""
 
     steps: Any  # a row (slot, a, b, c) for each gate
     root: int

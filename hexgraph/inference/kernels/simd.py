@@ -11,11 +11,13 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import models, overload, register_model
 
 from robustlp._jit import jit
+
+intrinsic: Any = extending.intrinsic  # its own annotation keeps the typing context among the arguments
 
 BYTES = 64
 _INDEX = ir.IntType(32)
@@ -234,7 +236,7 @@ def _transpose(builder: Any, rows: list[Any]) -> list[Any]:
 
 
 def _tile(context: Any, builder: Any, signature: Any, values: Any) -> tuple[list[Any], list[Any]]:
-    """Pointers to a square's slots in a buffer and to its rows in a table. The last row repeats past the end."""
+    """Pointers to a square's slots in a buffer, and rows in a table. The last row repeats past the end."""
     buffer, slot, table, row, column = values[:5]
     lanes = Vector(signature.args[0].dtype).lanes
     array = context.make_array(signature.args[2])(context, builder, table)

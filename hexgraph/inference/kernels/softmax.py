@@ -72,7 +72,7 @@ def _sum_masses(plan: Plan, buffer: Any, top: Any) -> None:
 
 @jit
 def marginals(plan: Plan, scores: Any, out: Any, log_z: Any, scale: float, start: int, stop: int) -> int:
-    """Returns how many rows are left with log Z = NaN: those invalid, or too large to add in this precision."""
+    """Returns how many rows get log Z = NaN: those invalid, or too large to add in this precision."""
     buffer, lanes = new_buffer(plan.slots, scores.dtype), BYTES // scores.itemsize
     failures = 0
     for row in range(start, stop, lanes):

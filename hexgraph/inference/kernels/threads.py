@@ -1,4 +1,4 @@
-"""Slices of a batch, shared out among threads. numba's own threading is safe neither after a fork nor beside torch."""
+"""Slices of a batch, shared among threads. numba's own are safe neither after a fork nor beside torch."""
 
 import os
 from collections import deque
