@@ -56,7 +56,11 @@ def bounds(
         mu = rl.Marginals(tables, values=values, tolerance=tolerance).assuming(graph.legal())
         syntax = Syntax(mu.space, lambda name: graph.labels[graph.index(name, loosely=True)])
         target, condition = syntax.target(event), syntax.event(given) if given else None
-        options = {"solver": solver, "time_limit": time_limit, "exact": exact or proof is not None}
+        options: dict[str, Any] = {
+            "solver": solver,
+            "time_limit": time_limit,
+            "exact": exact or proof is not None,
+        }
         try:
             low, high = rl.bounds(mu, target, given=condition, **options)
         except rl.InconsistentMarginals as error:

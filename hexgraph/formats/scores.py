@@ -99,7 +99,7 @@ def _down(sheet: Sheet, side: int, graph: HexGraph, preferred: Collection[int], 
     start = 0 if headless and fold(header[side]) not in _LABEL_HEADINGS else 1
     names = [(sheet.rows[row][side], sheet.where(row)) for row in range(start, len(sheet.rows))]
     values = np.array(sheet.numbers(used, start, exact), object if exact else float).reshape(-1, len(used)).T
-    titles = [("example",), *((header[k] if start else str(k),) for k in used)]
+    titles: list[tuple[str, ...]] = [("example",), *((header[k] if start else str(k),) for k in used)]
     return Scores(_resolve(names, graph, preferred), values, titles if len(used) > 1 else [(), ()])
 
 

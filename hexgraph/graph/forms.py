@@ -1,21 +1,11 @@
 """Lemma 1 and Theorem 2: the minimally sparse and maximally dense forms of a consistent graph."""
 
-from collections.abc import Iterable
-
 import numpy as np
-from numpy.typing import NDArray
 
 from hexgraph.graph.closure import blocks, set_bits, spans
+from hexgraph.graph.edges import codes, decode, in_order
 from hexgraph.graph.labels import Edges, check_edge_count
 from robustlp.junction.rules import Rules
-
-
-def codes(edges: Edges, *, directed: bool) -> NDArray[np.int64]:
-    """One integer for each edge, by which edges are sorted and compared."""
-    first, second = edges.T.astype(np.int64)
-    if not directed:
-        first, second = np.minimum(first, second), np.maximum(first, second)
-    return first << 32 | second
 
 
 def sparse_hierarchy(rules: Rules) -> Edges:
@@ -39,13 +29,13 @@ def sparse_hierarchy(rules: Rules) -> Edges:
         for parent in parents
         if (parent, child) not in shortcuts
     ]
-    return _decode(np.sort(np.array(edges, np.int64)))
+    return decode(np.sort(np.array(edges, np.int64)))
 
 
 def sparse_exclusion(rules: Rules) -> Edges:
     """The exclusive pairs in which neither label excludes a parent of the other."""
     if not rules.maximal and not any(rules.rivals):
-        return _in_order([])
+        return in_order([])
     # A label's own mask tests all of its parents but only one parent of the column, so a pair must pass from
     # both ends.
     passed, total = [], 0
@@ -67,7 +57,7 @@ def sparse_exclusion(rules: Rules) -> Edges:
         check_edge_count(total // 2, "The sparse form")
         passed.append(codes(set_bits(masks, columns), directed=False))
     found = np.sort(np.concatenate([np.zeros(0, np.int64), *passed]))
-    return _decode(found[1:][found[1:] == found[:-1]])
+    return decode(found[1:][found[1:] == found[:-1]])
 
 
 def dense_hierarchy(rules: Rules) -> Edges:
@@ -78,19 +68,11 @@ def dense_hierarchy(rules: Rules) -> Edges:
         total += sum(map(int.bit_count, descendants)) - len(columns)
         check_edge_count(total, "The dense form")
         parts.append(set_bits(descendants, columns))
-    edges = _in_order(parts)
+    edges = in_order(parts)
     return edges[edges[:, 0] != edges[:, 1]]
 
 
 def dense_exclusion(rules: Rules) -> Edges:
     """Every pair of labels that are never on together."""
     both_ways = (set_bits(dense.excluded[: columns.stop], columns) for columns, dense in blocks(rules))
-    return _in_order(edges[edges[:, 0] < edges[:, 1]] for edges in both_ways)
-
-
-def _in_order(parts: Iterable[Edges]) -> Edges:
-    return _decode(np.sort(codes(np.concatenate([np.zeros((0, 2), np.int32), *parts]), directed=True)))
-
-
-def _decode(coded: NDArray[np.int64]) -> Edges:
-    return np.array([coded >> 32, coded & 0xFFFFFFFF], np.int32).T
+    return in_order(edges[edges[:, 0] < edges[:, 1]] for edges in both_ways)

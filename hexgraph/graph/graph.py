@@ -14,6 +14,7 @@ from hexgraph.errors import CyclicHierarchy, InconsistentGraph, InvalidGraph
 from hexgraph.graph import display, forms
 from hexgraph.graph.closure import DenseSize, dense_size
 from hexgraph.graph.consistency import Conflict, dead_labels, killing_paths
+from hexgraph.graph.edges import once, rows, same, without
 from hexgraph.graph.labels import MAX_EDGES, Edges, Label, Labels, check_edge_count, distinct
 from hexgraph.graph.states import legal_states
 from robustlp.display import preformatted
@@ -66,8 +67,8 @@ class HexGraph:
         classes = None if leaves is None else distinct(leaves, "leaves")
         for leaf in classes or ():
             known.require(leaf, "leaves")
-        rivals = None if maximal else _once(known.edges(exclusion, "exclusion"), directed=False)
-        self.__setstate__((known, _once(known.edges(hierarchy, "hierarchy"), directed=True), rivals, classes))
+        rivals = None if maximal else once(known.edges(exclusion, "exclusion"), directed=False)
+        self.__setstate__((known, once(known.edges(hierarchy, "hierarchy"), directed=True), rivals, classes))
         for loop, _ in self.exclusion_edges[np.equal(*self.exclusion_edges.T)]:
             raise InvalidGraph(f"{known.labels[loop]!r} cannot exclude itself.")
         try:
@@ -114,7 +115,7 @@ class HexGraph:
         """Each label's `parents`, `children` and `rivals` as indices, and a topological `order`."""
         rivals = self.exclusion_edges
         return Rules(
-            len(self.labels), _rows(self.hierarchy_edges), "maximal" if self.is_maximal else _rows(rivals)
+            len(self.labels), rows(self.hierarchy_edges), "maximal" if self.is_maximal else rows(rivals)
         )
 
     @cached_property
@@ -200,10 +201,10 @@ class HexGraph:
     def redundant_edges(self) -> tuple[Pairs, Pairs]:
         """The listed hierarchy edges, and the listed exclusion edges, that other edges imply."""
         self.require_consistent()
-        hierarchy = _without(self.hierarchy_edges, forms.sparse_hierarchy(self.rules), directed=True)
+        hierarchy = without(self.hierarchy_edges, forms.sparse_hierarchy(self.rules), directed=True)
         exclusion = self.exclusion_edges
         if len(exclusion):
-            exclusion = _without(exclusion, self._sparse.exclusion_edges, directed=False)
+            exclusion = without(exclusion, self._sparse.exclusion_edges, directed=False)
         return self._labels.pairs(hierarchy), self._labels.pairs(exclusion)
 
     def is_equivalent(self, other: HexGraph) -> bool:
@@ -213,11 +214,13 @@ class HexGraph:
         if set(self.labels) != set(other.labels):
             return False
         ours = np.array([self.index(label) for label in other.labels], np.int32)
-        if not _same(forms.sparse_hierarchy(self.rules), ours[forms.sparse_hierarchy(other.rules)], True):
+        if not same(
+            forms.sparse_hierarchy(self.rules), ours[forms.sparse_hierarchy(other.rules)], directed=True
+        ):
             return False
         if self.is_maximal or other.is_maximal:
             return self._acts_maximal() and other._acts_maximal()
-        return _same(self._sparse.exclusion_edges, ours[other._sparse.exclusion_edges], False)
+        return same(self._sparse.exclusion_edges, ours[other._sparse.exclusion_edges], directed=False)
 
     def max_overlap(self) -> int:
         """Ω: the most labels that share no edge with one label in the dense form. Softmax has 0."""
@@ -257,10 +260,10 @@ class HexGraph:
             return NotImplemented
         if (self.labels, self.names, self.leaves) != (other.labels, other.names, other.leaves):
             return False
-        if not _same(self.hierarchy_edges, other.hierarchy_edges, True):
+        if not same(self.hierarchy_edges, other.hierarchy_edges, directed=True):
             return False
         if self.is_maximal == other.is_maximal:
-            return _same(self.exclusion_edges, other.exclusion_edges, False)
+            return same(self.exclusion_edges, other.exclusion_edges, directed=False)
         implicit, listed = (self, other) if self.is_maximal else (other, self)
         return len(listed.exclusion_edges) == implicit.dense_size.exclusion and listed.is_consistent()
 
@@ -275,25 +278,3 @@ class HexGraph:
 
     def _repr_html_(self) -> str:
         return preformatted(str(self))
-
-
-def _rows(edges: Edges) -> Iterator[tuple[int, int]]:
-    if not len(edges):
-        return iter(())
-    indices = np.arange(edges.max() + 1).astype(object)  # one Python integer for each label
-    return zip(*indices[edges.T], strict=True)
-
-
-def _once(edges: Edges, *, directed: bool) -> Edges:
-    """The edges without repeats, in the order given."""
-    if len(edges) < 2:
-        return edges
-    return edges[np.sort(np.unique(forms.codes(edges, directed=directed), return_index=True)[1])]
-
-
-def _without(edges: Edges, others: Edges, *, directed: bool) -> Edges:
-    return edges[~np.isin(forms.codes(edges, directed=directed), forms.codes(others, directed=directed))]
-
-
-def _same(edges: Edges, others: Edges, directed: bool) -> bool:
-    return np.array_equal(*(np.sort(forms.codes(e, directed=directed)) for e in (edges, others)))

@@ -101,6 +101,12 @@ def test_bounds_name_the_probabilities_that_break_the_rules(run):
     assert (answer["lower"], answer["upper"]) == pytest.approx((0.33, 0.34))
 
 
+def test_broken_rules_are_given_by_display_name(run):
+    Path("p.csv").write_text("dog,0.2\nSiberian husky,0.3\n")
+    message = run("bounds", "imagenet", "p.csv", "--event", "cat", code=2)
+    assert "dog (n02084071)" in message and "Siberian husky (n02110185)" in message
+
+
 @pytest.mark.parametrize(
     ("arguments", "sheet", "message"),
     [
