@@ -57,7 +57,7 @@ class Run:
             self.waiting = None
             try:
                 step = self._steps.throw if isinstance(answer, Exception) else self._steps.send
-                self.waiting = step(answer)  # type: ignore[arg-type]
+                self.waiting = step(answer)
             except StopIteration as end:
                 self.value = end.value
             except (RobustLPError, AssertionError, ArithmeticError) as error:

@@ -45,7 +45,7 @@ class Report:
 
     @property
     def verdict(self) -> str:
-        """One of "passed", "refuted", "trivial" (no instance was evidence) and "error" (a route could not run)."""
+        """Besides "passed" and "refuted": "trivial" with no evidence, and "error" if a route cannot run."""
         if self.counterexample is None:
             return "passed" if self.passed else "trivial"
         return "refuted" if all(issubclass(e, REFUTING) for e in self.counterexample.errors) else "error"

@@ -180,7 +180,7 @@ def twisted(rng: np.random.Generator) -> Query:
     """Records that mostly agree across a cycle, with the last table turned against them."""
     case = Cases("cycle", variables=(3, 4), values=(2, 2), records=(1, 4), peak=0)(rng)
     records = {**case.records, **{(k,) * len(case.sizes): int(rng.integers(4, 12)) for k in (0, 1)}}
-    return Query(**vars(case) | {"records": records}, twist=-int(rng.integers(1, 9)))
+    return Query.on(replace(case, records=records), twist=-int(rng.integers(1, 9)))
 
 
 def misfit(query: Query) -> Program:

@@ -150,7 +150,7 @@ class Case:
             for fewer in dict.fromkeys([1, count // 2, count - 1] if count > 1 else []):
                 yield replace(self, records={**self.records, record: fewer})
         for record in self.records:
-            for i in np.flatnonzero(np.not_equal(record, self.point)):
+            for i in np.flatnonzero(np.not_equal(record, self.point)).tolist():
                 nearer = (*record[:i], self.point[i], *record[i + 1 :])
                 yield replace(self, records=self._moved({record: nearer}.get))
 

@@ -193,6 +193,12 @@ def hidden_i(case: Case) -> Generator[Any, Any, float]:
     return dense.tilde_i(tables, case.point, case.hidden)
 
 
+def scattered(rng: np.random.Generator) -> Case:
+    """Of three cases, the one whose hidden variables form the most trees."""
+    cases = (replace(OBSERVED, variables=(4, 6))(rng) for _ in range(3))
+    return max(cases, key=lambda case: components(case.hidden, case.scopes))
+
+
 def by_degrees(case: Case) -> int:
     observed = set(range(len(case.sizes))).difference(case.hidden)
     degrees = sum(i in edge for i in observed for edge in case.scopes)
@@ -202,7 +208,7 @@ def by_degrees(case: Case) -> int:
 EQ_5_4 = Claim(
     "The optimum μ̃₁ of the supplement's Lemma 5.1, scaled to a total of 1, has Ĩ(x_h; μ̃) = |P_h| − 1: one "
     "less than the number of trees that the hidden variables form.",
-    replace(OBSERVED, variables=(6, 7), values=(2, 2)),
+    scattered,
     {
         "|P_h| − 1": lambda case: components(case.hidden, case.scopes) - 1,
         "Σ_o (d_i − 1) − |E_o|": by_degrees,

@@ -53,7 +53,7 @@ def patchwork(rng: np.random.Generator) -> Query:
     rows[0, 0] = rows[-1, -1] = 0
     records = {tuple(row): int(rng.integers(1, 4)) for row in rows.tolist()}
     case = replace(Case.of("ab bc cd de", "12221", x="00000"), records=records)
-    return Query(**vars(case), event=Box({"b": 0, "d": 0}), given=Box({"a": 0, "e": 0}))
+    return Query.on(case, event=Box({"b": 0, "d": 0}), given=Box({"a": 0, "e": 0}))
 
 
 SHORTCUTS: list[Claim[Any]] = [

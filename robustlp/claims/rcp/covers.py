@@ -22,7 +22,7 @@ UNIVERSES = Queries(Cases(peak=0.2, records=(5, 15)), given=0)
 
 
 def proper(query: Query) -> bool:
-    return query.where(query.event).any()
+    return bool(query.where(query.event).any())
 
 
 def cover_from_dual(query: Query) -> Generator[Any, Any, float]:

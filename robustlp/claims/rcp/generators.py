@@ -132,7 +132,7 @@ class Queries:
             meeting = case.counts * case.where(given)
             if 0.1 * meeting.sum() < meeting[case.where(event)].sum() < 0.9 * meeting.sum():
                 break
-        return Query(**vars(case), event=event, given=given, tolerance=tolerance, facts=facts)
+        return Query.on(case, event=event, given=given, tolerance=tolerance, facts=facts)
 
 
 def _event(rng: Generator, case: Case, depth: int) -> Event:

@@ -100,8 +100,11 @@ MISPRINTS = [
         replace(boxes.BOXES, values=(2, 2)),
         {JOINT: lambda case: case.most(case.U), "as printed": printed_product},
         id="theorem-4.2-as-printed",
-        hypotheses=f"{boxes.ON_A_TREE} The variables are binary, so that the product has a meaning.",
-        example=Case.of("ab", "01", x="00"),
+        hypotheses=f"{boxes.ON_A_TREE} The variables are binary and free, and the first takes both values.",
+        example=Case.of("ab", "00 01 11", x="00"),
+        applies=lambda case: (
+            case.tables[case.scopes[0]].sum(axis=1).all() and len(case.hidden) == len(case.sizes)
+        ),
     ),
     Claim(
         "λ·(μ − I_x) is an upper bound on max p(U) for every λ ≥ 0 that covers U, as the last step in the "

@@ -1,10 +1,10 @@
 """An instance beyond the paper: any event and condition, on tables that may be noisy or fit no joint."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from fractions import Fraction
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -31,9 +31,13 @@ class Query(Case):
     facts: tuple[Fact, ...] = ()
     twist: int = 0
 
+    @classmethod
+    def on(cls, case: Case, **question: Any) -> Self:
+        return cls(*(getattr(case, field.name) for field in fields(Case)), **question)
+
     @cached_property
     def tables(self) -> dict[Scope, np.ndarray]:
-        tables = {scope: table.copy() for scope, table in Case.tables.func(self).items()}
+        tables = {scope: table.copy() for scope, table in super().tables.items()}
         if self.twist:
             corner = tables[self.scopes[-1]][:2, :2]
             room = np.diag(corner if self.twist < 0 else corner[::-1]).min()
