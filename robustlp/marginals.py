@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from robustlp import display
 from robustlp.errors import InconsistentMarginals, InvalidInput
 from robustlp.model.agreement import harmonise
 from robustlp.model.arrays import lay_out, scoped_arrays
@@ -93,6 +94,12 @@ class Marginals:
 
         tables, labels, total = tabulate(data, scopes, weights, values or {})
         return cls(tables, labels, **{"total": total} | options)
+
+    def __repr__(self) -> str:
+        return display.marginals(self).text()
+
+    def _repr_html_(self) -> str:
+        return display.marginals(self).html()
 
     @property
     def variables(self) -> tuple[Hashable, ...]:

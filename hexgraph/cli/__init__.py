@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from hexgraph.cli import bounds, demo, graphs, infer, verify
+from hexgraph.cli import bounds, demo, draw, graphs, infer, verify
 from hexgraph.errors import HexGraphError
 from robustlp.cli import shell
 
@@ -12,6 +12,7 @@ app.command()(graphs.sparsify)
 app.command()(graphs.densify)
 app.command()(graphs.convert)
 app.command()(infer.infer)
+app.command()(draw.draw)
 app.command()(bounds.bounds)
 app.command()(verify.verify)
 app.command()(demo.demo)

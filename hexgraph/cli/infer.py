@@ -64,7 +64,7 @@ def infer(
     observed = _evidence(evidence or [], graph)
     with shell.working("Inferring"):
         sheet = read_scores(scores, graph, leaves=leaf_logits)
-        table = _in_order(sheet, graph, leaf_logits, scores)
+        table = in_order(sheet, graph, leaf_logits, scores)
         model = graph.compile(method, **({} if time_limit is None else {"time_limit": time_limit}))
         if leaf_logits:
             result = model.from_leaf_logits(table)
@@ -95,7 +95,7 @@ def _evidence(texts: list[str], graph: HexGraph) -> dict[Any, bool] | None:
     return observed or None
 
 
-def _in_order(sheet: Scores, graph: HexGraph, leaf_logits: bool, path: str) -> Any:
+def in_order(sheet: Scores, graph: HexGraph, leaf_logits: bool, path: str) -> Any:
     """The sheet's numbers, with a column for each label, or for each leaf, in the graph's order."""
     place = {graph.labels[column]: k for k, column in enumerate(sheet.columns)}
     if leaf_logits and not graph.leaves:

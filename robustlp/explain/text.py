@@ -7,6 +7,7 @@ from fractions import Fraction
 from itertools import product
 from typing import TYPE_CHECKING
 
+from robustlp.display import record_count
 from robustlp.explain.argument import Argument, Form
 from robustlp.explain.inequality import Inequality, Term
 from robustlp.model.events import ANYTHING
@@ -86,25 +87,16 @@ class Writer:
 
     def counts(self, step: Inequality) -> Iterator[str]:
         """The same sum over the records, where the tables count them."""
-        observations, rational = self.bound.marginals.observations, int | Fraction
-        if (
-            not step.terms
-            or step.omitted.count
-            or self.argument.form is Form.WITH_V
-            or self.problem.tables.noisy
-        ):
+        total, pairs = record_count(self.bound.marginals), [(term.weight, term.mean) for term in step.terms]
+        if not (total and pairs) or step.omitted.count or step.problem.event is None:
             return
-        if not observations.whole or observations.separate_samples or step.problem.event is None:
-            return
-        if all(t.table is not None and isinstance(t.weight, rational) for t in step.terms):
-            total = int(observations.layout.table(observations.cells, 0).sum())
-            pairs = [(term.weight, round(term.mean * total)) for term in step.terms]
-            pairs += [(step.constant, total)] if step.constant else []
-            if 1 < total < 10**12 and isinstance(step.constant, rational):
-                count = str(sum(weight * count for weight, count in pairs))
-                summed = " ".join(_summands([(str(weight), str(count)) for weight, count in pairs]))
-                limit = "at least" if step.end == "lower" else "at most"
-                yield f"In counts: {limit} {f'{summed} = ' * (summed != count)}{count} of {total}."
+        pairs += [(step.constant, 1)] if step.constant else []
+        if all(isinstance(w, int | Fraction) for w, _ in pairs) and all(t.row is None for t in step.terms):
+            counts = [(weight, round(mean * total)) for weight, mean in pairs]
+            result = str(sum(weight * count for weight, count in counts))
+            summed = " ".join(_summands([(str(weight), str(count)) for weight, count in counts]))
+            limit = "at least" if step.end == "lower" else "at most"
+            yield f"In counts: {limit} {f'{summed} = ' * (summed != result)}{result} of {total}."
 
     def conclusion(self) -> Iterator[str]:
         argument, value = self.argument, self.number(self.bound.value)

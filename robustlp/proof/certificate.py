@@ -5,8 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from robustlp import display
 from robustlp.model.numbers import Number, fraction, fractions
 from robustlp.model.problem import Problem
+from robustlp.model.tables import Layout
 from robustlp.proof.evidence import Dual, Relaxation
 
 
@@ -23,6 +25,7 @@ class Certificate:
     constant: Number
     assumptions: np.ndarray
     relaxation: Relaxation | None = None
+    layout: Layout | None = None  # for the names in its display
 
     @classmethod
     def of(cls, problem: Problem, dual: Dual) -> "Certificate":
@@ -36,10 +39,12 @@ class Certificate:
             layout.table(cells, layout.locate(used[0] if len(used) else 0)[0])[...] += constant
             constant *= 0
         multipliers = {key: layout.table(cells, t) for t, key in enumerate(layout.keys)}
-        return cls(multipliers, constant, numbers(np.array(dual.rows)).reshape(-1, 2), dual.relaxation)
+        return cls(
+            multipliers, constant, numbers(np.array(dual.rows)).reshape(-1, 2), dual.relaxation, layout
+        )
 
     def __repr__(self) -> str:
-        used = [np.count_nonzero(table) for table in self.multipliers.values()]
-        return (
-            f"<Certificate: {sum(used):,} multipliers on {np.count_nonzero(used):,} of {len(used):,} tables>"
-        )
+        return display.certificate(self).text()
+
+    def _repr_html_(self) -> str:
+        return display.certificate(self).html()

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from robustlp import display
 from robustlp.errors import TooLarge
 from robustlp.model.space import Space
 from robustlp.proof.evidence import Component
@@ -24,9 +25,10 @@ class Witness:
     components: Sequence[Component]
 
     def __repr__(self) -> str:
-        cliques = [clique for component in self.components for clique in component]
-        rows = sum(len(clique.mass) for clique in cliques)
-        return f"<Witness on {len(self.space):,} variables: {len(cliques):,} cliques, {rows:,} rows>"
+        return display.witness(self).text()
+
+    def _repr_html_(self) -> str:
+        return display.witness(self).html()
 
     def to_frame(self) -> "pd.DataFrame":
         """The joint written out: a column for each variable, then "probability". Empty cells are left out."""

@@ -8,6 +8,7 @@ from functools import cached_property
 from json import dumps
 from typing import TYPE_CHECKING, Any
 
+from robustlp import display
 from robustlp.check import check
 from robustlp.errors import InvalidInput, NotApplicable, VerificationError
 from robustlp.files import replacing
@@ -56,6 +57,9 @@ class Bound:
         value = self.value if self.problem.exact else f"{self.value:.6g}"
         note = self.method if self.sharp else f"NOT SHARP: {self.method}"
         return f"{self.problem.describe()} {'≥' if self.end == 'lower' else '≤'} {value}  ({note})"
+
+    def _repr_html_(self) -> str:
+        return display.Display(repr(self)).html()
 
     @property
     def problem(self) -> Problem:

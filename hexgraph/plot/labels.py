@@ -1,0 +1,110 @@
+"""A HEX graph, with its marginals."""
+
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+from numpy.typing import ArrayLike
+
+from hexgraph.errors import InvalidInput
+from hexgraph.graph import HexGraph
+from hexgraph.plot.selection import chosen, exclusions
+from hexgraph.plot.tree import Tree, require_few
+from robustlp.plot.canvas import GREY, INK, ORANGE, RED, legend, plain, title
+
+MAX_ARCS = 120
+
+
+def graph(
+    graph: HexGraph,
+    marginals: ArrayLike | None = None,
+    *,
+    focus: Any = None,
+    most: int = 30,
+    ax: Axes | None = None,
+) -> Axes:
+    """Arrows from parents to children, and red lines between labels that exclude each other.
+
+    Args:
+        marginals: One probability for each label, such as `model.marginals(scores)`. It shades the boxes.
+        focus: A label, or a list of them, to show with its ancestors, descendants and siblings.
+        most: How many labels to show: the likeliest, or else the most general. "+3" counts children left out.
+    """
+    if not isinstance(graph, HexGraph) or not graph.labels:
+        raise InvalidInput("A picture needs a HexGraph with at least one label.")
+    require_few(most)
+    rules, chances, centres = graph.rules, _probabilities(graph, marginals), columns(graph, focus)
+    shown = chosen(graph, chances, centres, most)
+    depths: dict[int, int] = {}
+    parents, texts = {}, {}
+    for v in shown:
+        parents[v] = max((p for p in rules.parents[v] if p in depths), key=depths.__getitem__, default=None)
+        depths[v] = depths.get(parents[v], 0) + 1  # type: ignore[arg-type]
+        hidden = len(set(rules.children[v]).difference(shown))
+        chance = "" if chances is None else f"  {chances[v]:.2f}"
+        texts[v] = plain(graph.name(graph.labels[v]), 24) + chance + f"  (+{hidden:,})" * bool(hidden)
+
+    tree = Tree(
+        ax, texts, dict(sorted(parents.items(), key=lambda item: (depths[item[0]], item[0]))), margin=40
+    )
+    for v in shown:
+        shade = 0 if chances is None else chances[v]
+        fill, ink = colormaps["Blues"](0.9 * shade) if shade else "white", "white" if shade > 0.6 else INK
+        tree.diagram.box(tree.left[v], tree.y[v], texts[v], fill, ORANGE if v in centres else GREY, ink)
+        for parent in set(rules.parents[v]).intersection(shown):
+            tree.link(parent, v)
+
+    pairs = exclusions(graph, shown)
+    entries = [(Line2D([], [], color=GREY, marker=">", markersize=4), "parent to child")]
+    if _draw_rival_siblings(tree, pairs):
+        entries.append((Line2D([], [], color=RED, marker="o", markersize=3.5), "at most one of these"))
+    notes = [f"{len(shown):,} of {len(graph.labels):,} labels"] * (len(shown) < len(graph.labels))
+    if len(pairs) > MAX_ARCS:
+        notes.append(f"{len(pairs):,} more exclusions are not drawn")
+    elif pairs:
+        entries.append((Line2D([], [], color=RED, linestyle="--"), "exclusion"))
+        for a, b in sorted(map(sorted, pairs)):
+            tree.arc(a, b, color=RED, linestyle="--", alpha=1 if len(pairs) < 12 else 0.35)
+    legend(tree.diagram.ax, entries)
+    title(tree.diagram.ax, "; ".join(notes))
+    return tree.diagram.ax
+
+
+def columns(graph: HexGraph, focus: Any) -> list[int]:
+    """The columns of no label, of one, or of a list."""
+    return (
+        [] if focus is None else list(map(graph.index, focus if isinstance(focus, list | set) else [focus]))
+    )
+
+
+def _probabilities(graph: HexGraph, marginals: ArrayLike | None) -> np.ndarray | None:
+    if marginals is None:
+        return None
+    chances = np.asarray(marginals, float)
+    if chances.size != len(graph.labels) or not ((chances >= 0) & (chances <= 1 + 1e-5)).all():
+        raise InvalidInput(
+            f"marginals must be one probability, from 0 to 1, for each of the {len(graph.labels):,} labels. "
+            "For scores, pass model.marginals(scores) of one example."
+        )
+    return chances.ravel()
+
+
+def _draw_rival_siblings(tree: Tree, pairs: set[frozenset[int]]) -> bool:
+    """Siblings that all exclude each other share one line. Their pairs are taken out of `pairs`."""
+    before = len(pairs)
+    for siblings in tree.children.values():
+        groups: list[list[int]] = []
+        for v in siblings:
+            group = next((g for g in groups if all(frozenset((v, u)) in pairs for u in g)), None)
+            if group is None:
+                groups.append(group := [])
+            group.append(v)
+        if len(rivals := max(groups, key=len, default=[])) > 1:
+            pairs -= set(map(frozenset, combinations(rivals, 2)))
+            xs, ys = [tree.left[v] for v in rivals], [tree.y[v] for v in rivals]
+            tree.diagram.ax.plot(xs, ys, color=RED, linewidth=1.2, zorder=3)
+            tree.diagram.ax.plot(xs, ys, "o", color=RED, markersize=4 * tree.diagram.scale, zorder=6)
+    return len(pairs) < before
