@@ -24,7 +24,7 @@ _PAIR_TYPES = (tuple, list, np.ndarray, *_SET_TYPES)
 
 def check_edge_count(count: int, what: str) -> None:
     if count > MAX_EDGES:
-        raise TooLarge(f"{what} has at least {count:,} edges, and the limit is {MAX_EDGES:,}.")
+        raise TooLarge(f"{what} has some {count:,} edges or more, and the limit is {MAX_EDGES:,}.")
 
 
 def distinct(labels: Iterable[Label], where: str) -> tuple[Label, ...]:
