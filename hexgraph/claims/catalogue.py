@@ -2,6 +2,7 @@
 
 from hexgraph.claims import consistency, equivalence, figures, inference, listing, overlap, polytopes
 from hexgraph.claims.false_conjectures import CONJECTURES
+from hexgraph.claims.misprints import MISPRINTS
 from robustlp.claims import Catalogue
 
 CATALOGUE = Catalogue(
@@ -40,6 +41,6 @@ CATALOGUE = Catalogue(
         inference.CIRCUIT_MARGINALS,
         polytopes.LEGAL_BOUNDS,
     ],
-    CONJECTURES,
+    [*CONJECTURES, *MISPRINTS],
     tests="tests/hexgraph/claims/test_catalogue.py::test_a_wrong_variant_is_caught",
 )

@@ -10,6 +10,7 @@ from hexgraph import programs
 from hexgraph.claims import consistency, equivalence, figures, inference, listing, overlap, package, polytopes
 from hexgraph.claims.catalogue import CATALOGUE
 from hexgraph.claims.definitions import Graph, possible_edges
+from hexgraph.claims.false_conjectures import CONJECTURES
 from hexgraph.claims.graphs import every_graph
 from hexgraph.cli import main
 from robustlp.claims import verify
@@ -235,7 +236,7 @@ def test_a_wrong_variant_is_caught(name):
     assert len(report.counterexample.instance.graph.labels) <= 5
 
 
-@pytest.mark.parametrize("claim", CATALOGUE.conjectures, ids=lambda claim: claim.id)
+@pytest.mark.parametrize("claim", CONJECTURES, ids=lambda claim: claim.id)
 def test_a_statement_without_its_hypothesis_is_refuted(claim):
     failure = verify(claim).counterexample
     graph = failure.instance.graph

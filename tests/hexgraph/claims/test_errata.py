@@ -1,54 +1,30 @@
-"""The counterexamples of docs/errata.md: the printed statement fails on each, and on no smaller graph."""
+"""The HEX errata: each printed statement fails on its counterexample, and on no smaller graph."""
 
+import pytest
+
+from hexgraph.claims.catalogue import CATALOGUE
 from hexgraph.claims.definitions import Graph
 from hexgraph.claims.graphs import every_graph
-from hexgraph.claims.listing import Listing, list_state_space, size
+from hexgraph.claims.listing import list_state_space
+from hexgraph.claims.misprints import MISPRINTS
 from hexgraph.claims.overlap import most_states, sides
+from robustlp.claims import verify
 
-DENSE = [graph for graph in every_graph() if graph.consistent and graph.is_dense]
-
-
-def smallest(fails):
-    return str(min(filter(fails, DENSE), key=lambda graph: (len(graph.labels), len(graph.edges))))
-
-
-def test_algorithm_1_as_printed_lists_nothing():
-    assert all(list_state_space(graph, empty=Listing([], 1, 1)).states == [] for graph in DENSE)
-    assert len(list_state_space(Graph.read("v1")).states) == 2
-
-
-def test_definition_7_as_printed_counts_the_label_itself():
-    def printed(graph):
-        joined = {frozenset(edge.ends) for edge in graph.edges}
-        return max(sum({u, v} not in joined for u in graph.labels) for v in graph.labels)
-
-    assert all(printed(graph) == graph.hex.max_overlap() + 1 for graph in DENSE)
-    assert (printed(lone := Graph.read("v1")), lone.max_overlap) == (1, 0)
+# The counterexample, the true value, and the value as printed.
+SMALLEST = {
+    "algorithm-1-as-printed": ("v1", {frozenset(), frozenset(["v1"])}, set()),
+    "definition-7-as-printed": ("v1", 0, 1),
+    "eq-2-induction-as-printed": ("v1–v2", 7, 6),
+    "lemma-3-as-printed": ("v1", 2, 1),
+    "theorem-4-as-printed": ("v1", 2, 0),
+}
 
 
-def test_the_proof_of_theorem_4_drops_a_power_of_two():
-    assert smallest(lambda g: len(g.states) > (len(g.labels) + 1) * g.max_overlap) == "v1"
-    assert all(len(g.states) <= (len(g.labels) + 1) * 2**g.max_overlap for g in DENSE)
-
-
-def test_the_proof_of_lemma_3_takes_the_union_over_the_labels_that_are_on():
-    def printed_images(graph):
-        return {frozenset().union(*graph.above.values()) for _ in graph.states}
-
-    assert smallest(lambda g: len(printed_images(g)) < len(g.states)) == "v1"
-    assert smallest(lambda g: not printed_images(g) <= g.states) == "v1–v2"
-
-
-def test_the_induction_for_eq_2_is_applied_to_empty_graphs():
-    def middle_line(graph):
-        return size(graph) + sum(size(side) * (2 * len(side.states) - 1) for side in sides(graph, "v1"))
-
-    def fails(graph):
-        return len(graph.labels) > 1 and list_state_space(graph).work > middle_line(graph)
-
-    assert smallest(fails) == "v1–v2"
-    graph = Graph.read("v1–v2")
-    assert (list_state_space(graph).work, middle_line(graph), size(graph) * (2 * 3 - 1)) == (7, 6, 15)
+@pytest.mark.parametrize("name", [claim.id for claim in MISPRINTS])
+def test_a_misprint_fails_first_on_its_counterexample(name):
+    """The small graphs are tried in order of their numbers of labels."""
+    failure = verify(CATALOGUE[name]).counterexample
+    assert (str(failure.instance.graph), *(run.value for run in failure.runs)) == SMALLEST[name]
 
 
 def test_the_running_time_of_algorithm_1_is_not_linear_in_the_states():

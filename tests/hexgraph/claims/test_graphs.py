@@ -82,6 +82,12 @@ def test_a_failure_on_a_random_graph_shrinks_within_the_hypotheses():
     assert (len(graph.labels), len(graph.hierarchy), len(graph.exclusion)) == (5, 1, 0)
 
 
+def test_a_route_that_needs_consistency_says_so_on_other_graphs():
+    routes = {"Ω": hx.HexGraph.max_overlap, "labels": lambda g: len(g.labels)}
+    with pytest.raises(hx.InconsistentGraph, match="can never be on"):
+        verify(conjecture("Ω is small.", routes, graphs="any", relation="<="))
+
+
 def test_a_conjecture_with_bad_arguments_says_what_to_give():
     with pytest.raises(hx.InvalidInput, match="consistent"):
         conjecture("", {"a": len, "b": len}, graphs="consistant")
