@@ -90,7 +90,7 @@ class Marginals:
 
         `weights` is a column's name, or an array. Other options are those of `Marginals`.
         """
-        from robustlp.model.records import tabulate
+        from robustlp.readers.records import tabulate
 
         tables, labels, total = tabulate(data, scopes, weights, values or {})
         return cls(tables, labels, **{"total": total} | options)
@@ -212,7 +212,7 @@ def laid_out(tables: Any, values: Mapping[Any, Sequence[Any]]) -> tuple[Layout, 
         isinstance(t, tuple) and isinstance(t[-1], np.ndarray) for t in tables
     ):
         return lay_out(tables, values)
-    from robustlp.model.frames import align
+    from robustlp.readers.frames import align
 
     return lay_out(*align(tables, values))
 

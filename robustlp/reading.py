@@ -11,15 +11,15 @@ import numpy as np
 from robustlp.errors import InvalidInput, InvalidTable, UnknownName, suggestion
 from robustlp.marginals import Marginals, laid_out
 from robustlp.model.arrays import listed_labels, scoped_arrays
-from robustlp.model.columns import is_numeric, names_a_measure
-from robustlp.model.labelled import Listing, Values, align_listings
 from robustlp.model.numbers import finite
-from robustlp.model.numerals import decimals
 from robustlp.model.pooling import pool
-from robustlp.model.sheets import FilePath, read_sheet
-from robustlp.model.spelling import fold, refuse_blanks, same_names, same_values
-from robustlp.model.table_files import cell_numbers, matching, named_columns, read_table, without_notes
-from robustlp.model.totals import is_total, without_totals
+from robustlp.readers.columns import is_numeric, names_a_measure
+from robustlp.readers.labelled import Listing, Values, align_listings
+from robustlp.readers.numerals import decimals
+from robustlp.readers.sheets import FilePath, read_sheet
+from robustlp.readers.spelling import fold, refuse_blanks, same_names, same_values
+from robustlp.readers.table_files import cell_numbers, matching, named_columns, read_table, without_notes
+from robustlp.readers.totals import is_total, without_totals
 
 Names = str | Sequence[str] | None
 

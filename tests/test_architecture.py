@@ -15,9 +15,10 @@ LAYERS = {
     "junction": set(),
     "check": set(),
     "model": set(),
+    "readers": {"model"},
     "direct": {"model"},
     "lifted": {"model", "junction"},
-    "proof": {"model", "lifted", "check", "direct"},
+    "proof": {"model", "lifted", "check", "direct", "display"},
     "programs": {"model", "lp", "lifted", "marginals"},
 }
 HEAVY = {

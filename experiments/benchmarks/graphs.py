@@ -18,7 +18,7 @@ import hexgraph as hx
 from experiments.benchmarks.harness import Case, Peer
 from hexgraph import programs
 from robustlp.junction import triangulate
-from robustlp.model.sheets import csv_text
+from robustlp.readers.sheets import csv_text
 
 GOAL = 2
 

@@ -46,7 +46,7 @@ def bounds(
     A label alone means that it is on. Events combine with &, |, ~, parentheses and at_least(2, a, b, c).
     """
     import robustlp as rl
-    from robustlp.model.syntax import Syntax
+    from robustlp.readers.syntax import Syntax
 
     protect(proof, source, probabilities)
     graph = load(source)

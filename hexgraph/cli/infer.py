@@ -53,7 +53,7 @@ def infer(
     Columns are matched by label or display name. Other columns, such as an id, are copied.
     """
     from hexgraph.formats.scores import read_scores
-    from robustlp.model.sheets import csv_text
+    from robustlp.readers.sheets import csv_text
 
     if leaf_logits and (evidence or best):
         raise InvalidInput("--leaf-logits cannot be combined with --evidence or --map.")

@@ -5,7 +5,7 @@ from hexgraph.formats.interop import relation_of
 from hexgraph.formats.text import FilePath
 from hexgraph.graph import HexGraph
 from hexgraph.graph.labels import fold
-from robustlp.model.sheets import Sheet, read_sheet
+from robustlp.readers.sheets import Sheet, read_sheet
 
 _HEADINGS = {
     "source": ("parent", "source", "from"),

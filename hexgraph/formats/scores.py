@@ -11,8 +11,8 @@ from hexgraph.errors import InvalidScores
 from hexgraph.formats.text import FilePath, located
 from hexgraph.graph import HexGraph
 from hexgraph.graph.labels import fold
-from robustlp.model.numerals import is_number
-from robustlp.model.sheets import Sheet, read_sheet
+from robustlp.readers.numerals import is_number
+from robustlp.readers.sheets import Sheet, read_sheet
 
 _LABEL_HEADINGS = ("label", "labels", "")
 _TOTALS = ("total", "totals", "grand total")

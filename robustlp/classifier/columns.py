@@ -10,7 +10,7 @@ from sklearn.utils import check_array
 
 from robustlp.classifier import kernels
 from robustlp.errors import InvalidInput, TooLarge
-from robustlp.model.chow_liu import MAX_VALUES
+from robustlp.readers.chow_liu import MAX_VALUES
 
 Table: TypeAlias = np.ndarray | pd.DataFrame
 

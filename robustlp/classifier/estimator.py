@@ -16,7 +16,7 @@ from robustlp.classifier.structure import chain, positions, rooted
 from robustlp.classifier.tree import ClassTree, table_sizes
 from robustlp.errors import InvalidInput, TooLarge, UnknownName, suggestion
 from robustlp.marginals import Marginals
-from robustlp.model.chow_liu import chow_liu
+from robustlp.readers.chow_liu import chow_liu
 
 MAX_CELLS = 20_000_000
 

@@ -1,1 +1,1 @@
-"""What is known and what is asked: variables, tables, events, and the readers that produce them."""
+"""What is known and what is asked: variables, tables, events and problems."""

@@ -19,9 +19,9 @@ from typing import Any, NoReturn
 from robustlp.errors import InvalidInput, TooLarge, UnknownName, suggestion
 from robustlp.model.events import MAX_DEPTH, Box, Event, all_of, any_of, at_least
 from robustlp.model.numbers import fraction
-from robustlp.model.numerals import read_numbers
 from robustlp.model.quantities import E, P, Quantity
 from robustlp.model.space import Space
+from robustlp.readers.numerals import read_numbers
 
 _NUMBER = r"(?:[0-9]{1,99}\.?[0-9]{0,99}|\.[0-9]{1,99})(?:[eE][-+]?[0-9]{1,2})?(?![0-9.])%?"
 _QUOTED = r""""(?:[^"]|"")*"|'(?:[^']|'')*'"""

@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import replace
 
 from robustlp.errors import InvalidTable
-from robustlp.model.labelled import Column, Listing, Values
+from robustlp.readers.labelled import Column, Listing, Values
 
 _WHOLE = re.compile(r"(0|-?[1-9][0-9]{0,17})(?:\.0)?")
 

@@ -7,8 +7,8 @@ from itertools import combinations
 import numpy as np
 
 from robustlp.errors import InvalidTable
-from robustlp.model.labelled import Listing, Values, add_up, row_keys
-from robustlp.model.spelling import refuse_blanks
+from robustlp.readers.labelled import Listing, Values, add_up, row_keys
+from robustlp.readers.spelling import refuse_blanks
 
 _WORD = r"(?:grand\s*|sub-?\s*|row\s|column\s)?totals?|total[ei]|totaal|totalt|gesamt\w*|insgesamt|summe"
 _TOTAL = re.compile(rf"\W*(?:{_WORD})\W*", re.IGNORECASE)

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import robustlp as rl
-from robustlp.model.numerals import read_numbers
-from robustlp.model.sheets import csv_text, read_sheet
+from robustlp.readers.numerals import read_numbers
+from robustlp.readers.sheets import csv_text, read_sheet
 
 
 @pytest.mark.parametrize(

@@ -10,9 +10,9 @@ import pandas as pd
 
 from robustlp.errors import InvalidInput, InvalidTable
 from robustlp.model.arrays import ScopedArrays, lay_out
-from robustlp.model.columns import AmbiguousNumber, number_column
-from robustlp.model.labelled import Column, Listing, Values, align_listings
-from robustlp.model.totals import is_total, without_totals
+from robustlp.readers.columns import AmbiguousNumber, number_column
+from robustlp.readers.labelled import Column, Listing, Values, align_listings
+from robustlp.readers.totals import is_total, without_totals
 
 Axes = list[tuple[Hashable, Column]]
 

@@ -9,10 +9,10 @@ import numpy as np
 
 from robustlp.errors import InvalidInput, UnknownName, suggestion
 from robustlp.model.arrays import listed_labels
-from robustlp.model.chow_liu import chow_liu
-from robustlp.model.labelled import Column, Values, add_up, check_size, dense
 from robustlp.model.numbers import Number, fractions
-from robustlp.model.numerals import decimals, is_number
+from robustlp.readers.chow_liu import chow_liu
+from robustlp.readers.labelled import Column, Values, add_up, check_size, dense
+from robustlp.readers.numerals import decimals, is_number
 
 # Up to this many additions, float weights are added as the decimals that they print as, so that the tables
 # agree exactly.
@@ -118,7 +118,7 @@ def _column(name: Hashable, cells: Any, labels: Sequence[Hashable] | None) -> Co
 
 def _coded(name: Hashable, cells: Any) -> Column:
     if hasattr(cells, "iloc") and not (isinstance(cells.dtype, np.dtype) and cells.dtype.kind in "iufb"):
-        from robustlp.model.frames import factorized
+        from robustlp.readers.frames import factorized
 
         return factorized(cells)
     array = np.asarray(cells) if hasattr(cells, "__array__") else np.array(cells, dtype=object)

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import robustlp as rl
 from robustlp.model.space import Space
-from robustlp.model.syntax import Syntax, split_list
+from robustlp.readers.syntax import Syntax, split_list
 
 ODD = ["(0,10]", "[16,34]", "<140", "3rd class", "3rd", "R&D", "a|b", "=1", "it's", '"q"', "x, y", ":)", "{"]
 SPACE = Space(["a", "b", "odd name", "n"], [range(2), range(2), tuple(ODD), ("1", "2.5", "4")])

@@ -9,18 +9,18 @@ from unicodedata import normalize
 import numpy as np
 
 from robustlp.errors import InvalidTable, UnknownName, suggestion
-from robustlp.model.columns import (
+from robustlp.readers.columns import (
     AmbiguousNumber,
     is_numeric,
     names_a_measure,
     names_a_percentage,
     number_column,
 )
-from robustlp.model.labelled import Column, Listing, repeated_rows
-from robustlp.model.numerals import decimals, is_number
-from robustlp.model.sheets import Sheet
-from robustlp.model.spelling import fold
-from robustlp.model.totals import is_total
+from robustlp.readers.labelled import Column, Listing, repeated_rows
+from robustlp.readers.numerals import decimals, is_number
+from robustlp.readers.sheets import Sheet
+from robustlp.readers.spelling import fold
+from robustlp.readers.totals import is_total
 
 
 @dataclass(frozen=True)

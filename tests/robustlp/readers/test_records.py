@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import robustlp as rl
-from robustlp.model.chow_liu import chow_liu, mutual_information
+from robustlp.readers.chow_liu import chow_liu, mutual_information
 
 ROWS = [(5, 0), (5, 1), (2, 1), (5, 1)]
 

@@ -21,7 +21,7 @@ from typing import Any
 import numpy as np
 
 from robustlp.errors import InvalidInput, TooLarge, UnknownName, suggestion
-from robustlp.model.numerals import read_numbers
+from robustlp.readers.numerals import read_numbers
 
 MAX_BYTES = 100_000_000
 MAX_CELLS = 20_000_000

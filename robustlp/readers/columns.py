@@ -4,8 +4,8 @@ import re
 from collections.abc import Collection, Hashable, Mapping
 
 from robustlp.errors import InvalidTable
-from robustlp.model.labelled import Column, repeated_rows
-from robustlp.model.numerals import is_number
+from robustlp.readers.labelled import Column, repeated_rows
+from robustlp.readers.numerals import is_number
 
 _PERCENT = r"percent|percents|percentage|percentages|pct|prozent|pourcentage|porcentaje"
 _MEASURE = re.compile(

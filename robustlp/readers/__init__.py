@@ -1,0 +1,1 @@
+"""From files, pandas objects, records and typed events to the model."""
