@@ -95,7 +95,8 @@ def certificate(dual: Certificate) -> Display:
     """The tables that have a multiplier."""
     counts = [int(np.count_nonzero(table)) for table in dual.multipliers.values()]
     used, tables = np.flatnonzero(counts).tolist(), list(dual.multipliers.values())
-    headline = f"Certificate: {_counted(sum(counts), 'multiplier')} on {len(used):,} of {_counted(len(counts), 'table')}"
+    headline = f"Certificate: {_counted(sum(counts), 'multiplier')}"
+    headline += f" on {len(used):,} of {_counted(len(counts), 'table')}"
     grids = [_table(dual.layout, t, tables[t]) for t in used[:MAX_TABLES] if dual.layout]
     notes = _more(len(used), len(grids), "table")
     notes += [f"Constant: {number_text(dual.constant)}"] if dual.constant else []
@@ -152,4 +153,5 @@ def _grid_html(grid: Grid) -> str:
         "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in row)
         for row, tag in zip(grid, ["th", *["td"] * len(grid)], strict=False)
     )
-    return f"<table><thead><tr>{header}</tr></thead><tbody>{''.join(f'<tr>{row}</tr>' for row in body)}</tbody></table>"
+    rows = "".join(f"<tr>{row}</tr>" for row in body)
+    return f"<table><thead><tr>{header}</tr></thead><tbody>{rows}</tbody></table>"

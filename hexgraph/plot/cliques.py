@@ -52,7 +52,8 @@ def junction_tree(
 
     texts: dict[Any, str] = {}
     parents: dict[Any, Any] = {}
-    shown, waiting = [], [(min(map(rank, range(len(cliques)))), -1)]
+    shown: list[int] = []
+    waiting = [(min(map(rank, range(len(cliques)))), -1)]
     while waiting and len(shown) < most:
         (*_, k), source_clique = heappop(waiting)
         shown.append(k)

@@ -15,7 +15,7 @@ from hexgraph.plot.selection import chosen, exclusions
 from hexgraph.plot.tree import Tree, require_few
 from robustlp.plot.canvas import GREY, INK, ORANGE, RED, legend, plain, title
 
-MAX_ARCS = 120
+MAX_ARCS = 30
 
 
 def graph(

@@ -1,4 +1,4 @@
-"""A forest of text boxes: drawn from left to right, or as an indented outline where that would be too wide."""
+"""A forest of text boxes: from left to right, or as an indented outline where that would be too wide."""
 
 from collections import defaultdict
 from collections.abc import Mapping
@@ -78,7 +78,10 @@ class Tree:
         self.line(start, stop, f"arc3,rad={-bend if start[1] < stop[1] else bend}", head, **style)
 
     def line(self, start: Any, stop: Any, path: str, head: bool = False, **style: Any) -> None:
-        shape = {"arrowstyle": "-|>" if head else "-", "mutation_scale": 8 * self.diagram.scale}
+        shape: dict[str, Any] = {
+            "arrowstyle": "-|>" if head else "-",
+            "mutation_scale": 8 * self.diagram.scale,
+        }
         patch = FancyArrowPatch(
             start, stop, connectionstyle=path, shrinkA=0, shrinkB=0, linewidth=0.9, **shape
         )

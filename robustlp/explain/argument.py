@@ -32,6 +32,7 @@ if TYPE_CHECKING:
 SECONDS = 10
 # Of a certificate's cells, this many are grouped and listed. The others are only added up.
 MAX_LISTED = 300
+MAX_WITNESS_ROWS = 50_000
 _NO_LUCK = TooLarge, TimeLimit, SolverError, NoOptimum, VerificationError
 
 
@@ -46,7 +47,7 @@ class Form(Enum):
 
 @dataclass(frozen=True, eq=False)
 class Argument:
-    """`condition` is P(B) where the bound is attained, or None if there is no witness to say."""
+    """`condition` is P(B) where the bound is attained, or None where that was not worked out."""
 
     form: Form
     steps: Sequence[Inequality]
@@ -108,13 +109,14 @@ def _from_certificate(proof: Proof) -> Argument:
     problem, end, certificate = proof.problem, proof.end, proof.certificate
     layout, tables = problem.layout, problem.tables
     weights = np.concatenate([tables.low[:0], *(table.ravel() for table in certificate.multipliers.values())])
+    weights[tables.high == 0] *= 0  # no individual is there
     facts, constant = assumed(problem, certificate.assumptions.ravel())
     constant += certificate.constant
     for numbers, _, stack in () if tables.noisy else list(layout.stacks(weights)):
         ordered = np.sort(stack.reshape(len(numbers), -1), axis=1)
         below, above = ordered[:, (ordered.shape[1] - 1) // 2], ordered[:, ordered.shape[1] // 2]
         middles = np.where((below < 0) & (above > 0), below * 0, np.where(above <= 0, above, below))
-        weights[layout.positions(numbers)] -= np.repeat(middles, ordered.shape[1])
+        weights[layout.positions(numbers.tolist())] -= np.repeat(middles, ordered.shape[1])
         constant += middles.sum()
 
     sizes = abs(weights.astype(float)) * (tables.high > 0)
@@ -166,8 +168,9 @@ def _known_condition(problem: Problem) -> Term | None:
 
 
 def _condition(proof: Proof) -> Number | None:
-    """P(B) under the witness."""
-    if proof.witness is None:
+    """P(B) under the witness, unless there is none or it is large."""
+    cliques = [clique for part in proof.witness.components for clique in part] if proof.witness else []
+    if not 0 < sum(len(clique.mass) for clique in cliques) <= MAX_WITNESS_ROWS:
         return None
     read = Document(document([proof]), proof.problem.exact)
     return check_witness(read, read.claims[0])

@@ -1,4 +1,4 @@
-"""The sets of cells that an explanation may speak of: margins, sets of values, and the question's own events."""
+"""What an explanation may speak of: cells, margins, sets of values, and the question's own events."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -74,6 +74,7 @@ def _parts(event: Event) -> Iterator[Event]:
 def _value_sets(size: int, mentioned: list[tuple[int, ...]]) -> dict[tuple[int, ...], float]:
     """Sets of one variable's values, with their costs. The empty tuple leaves the variable out."""
     inside = {value for values in mentioned for value in values}
+    sets: dict[tuple[int, ...], float]
     sets = {(k,): PART_COST if k in inside or not mentioned else OPPOSITE_COST for k in range(size)}
     sets |= {tuple(k for k in range(size) if k not in values): OPPOSITE_COST for values in mentioned}
     return sets | dict.fromkeys(mentioned, 1.001) | {(): 1}

@@ -94,7 +94,7 @@ class Inequality:
         return Dual(cells, constant - shift, rows)
 
     def verify(self) -> None:
-        """Have the checker confirm it. That skips empty cells, so it is given uniform tables, which have none."""
+        """Have the checker confirm it. It skips empty cells, so it gets uniform tables, which have none."""
         layout, exact = self.problem.layout, self.problem.exact
         sizes = np.diff(layout.offsets)
         uniform = np.repeat(np.array([as_number(1, exact) / int(size) for size in sizes]), sizes)

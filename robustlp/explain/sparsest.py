@@ -102,7 +102,7 @@ def _inequality(
     weights = blocks["low"] + blocks["high"]
     terms = [
         table_term(problem, end, weight, candidates[g].table, candidates[g].event)
-        for g in np.flatnonzero(weights)
+        for g in np.flatnonzero(weights).tolist()
         if (weight := tidy(weights[g]))
     ]
     facts, shift = assumed(problem, map(tidy, blocks.get("assumptions", ())))

@@ -13,7 +13,7 @@ from robustlp.explain.inequality import Inequality, Term
 from robustlp.model.events import ANYTHING
 from robustlp.model.numbers import Number
 from robustlp.model.quantities import Terms
-from robustlp.proof.prose import event_text, number_text
+from robustlp.proof.prose import event_text, number_text, product_text
 
 if TYPE_CHECKING:
     from robustlp.query.bound import Bound
@@ -80,7 +80,7 @@ class Writer:
         yield f"Average over all individuals{', taking what is not known exactly at its worst' * loose}:"
         left, right = sides("P")
         numbers = _summands(self.products(step, digits))
-        result = [self.number(self.result(step)).replace("-", "−")]
+        result = _summands([(self.number(self.result(step)), "")])
         lines = [(relation, right), (relation if loose else "=", numbers), ("=", result)]
         yield from _chain(left, [line for i, line in enumerate(lines) if not i or line[1] != lines[i - 1][1]])
         yield from self.counts(step)
@@ -107,8 +107,8 @@ class Writer:
             ratio = f"{_operand(means[0])} / {_operand(condition)}"
             yield from _chain(self.quantity, [(self.relation, [ratio]), ("=", [value])])
         elif argument.form is Form.TWO_PARTS:
-            yield f"These two parts add up to P({self.given}). The first one's share grows with it, and shrinks"
-            yield "with the second, so"
+            yield f"These two parts add up to P({self.given})."
+            yield "The first part's share rises with that part and falls with the other, so"
             ratio = f"{_operand(means[0])} / ({means[0]} + {means[1]})"
             yield from _chain(self.quantity, [(self.relation, [ratio]), ("=", [value])])
         elif argument.form is Form.WITH_V:
@@ -117,7 +117,7 @@ class Writer:
         if self.bound.sharp:
             yield "This is sharp: the witness is a joint distribution that fits what is known and attains it."
         else:
-            yield "This is an outer bound, NOT shown to be sharp: it may be that no joint distribution attains it."
+            yield "This is an outer bound, NOT shown to be sharp: perhaps no joint distribution attains it."
 
     def sensitivity(self) -> Iterator[str]:
         argument, lower = self.argument, self.bound.end == "lower"
@@ -127,8 +127,11 @@ class Writer:
             fixed = "" if everywhere else ", as long as the empty cells stay empty"
             yield f"The argument rests on no cell's number: it holds whatever the tables say{fixed}."
             return
-        yield "Sensitivity: if the tables change a little and still fit together, this argument's bound moves by"
-        rows = [(f"{float(term.weight):+.6g}".replace("-", "−"), term) for term in rates[: self.most]]
+        yield "Sensitivity: if the tables change a little and still agree, this argument's bound moves by"
+        rows = [
+            (f"{'−' if term.weight < 0 else '+'}{abs(float(term.weight)):.6g}", term)
+            for term in rates[: self.most]
+        ]
         width = max(len(rate) for rate, _ in rows)
         for rate, term in rows:
             name, now = self.name(term.function, "P"), self.number(term.mean)
@@ -136,17 +139,16 @@ class Writer:
         if more := len(rates) - len(rows) + sum(step.omitted.count for step in argument.steps):
             yield f"    and by {more:,} more such terms."
         if argument.form is Form.WITH_V and argument.condition is None:
-            yield f"all divided by P({self.given})."
+            yield f"Divide each of these rates by P({self.given}), as it is where the bound is attained."
         elif argument.form is Form.WITH_V:
             condition = f"{float(argument.condition or 0):.6g}"
             yield f"Each rate is a coefficient over P({self.given}), which is {condition} in the witness."
             yield "Another witness may give it another value, which scales all the rates alike."
         if not everywhere:
             yield "Empty cells must stay empty for this to hold."
-        yield f"The sharp bound is never {'lower' if lower else 'higher'} than that." + (
-            " It is equal until another argument does better,\nwhich at a kink is at once: there, a rate holds"
-            " on one side at most." * self.bound.sharp
-        )
+        yield f"The sharp bound is never {'below' if lower else 'above'} this argument's bound."
+        if self.bound.sharp:
+            yield "They are equal until another argument does better. At a kink, that happens at once."
 
     @property
     def quantity(self) -> str:
@@ -220,8 +222,7 @@ def _summands(pieces: Sequence[Piece]) -> list[str]:
     texts = []
     for coefficient, name in pieces:
         size = coefficient.removeprefix("-")
-        product = name if size == "1" and name else f"{size}·{name}" if name else size
-        texts.append(f"{'+' if size == coefficient else '−'} {product}")
+        texts.append(f"{'+' if size == coefficient else '−'} {product_text(size, name)}")
     return (
         [texts[0].removeprefix("+ ").replace("− ", "−", texts[0][0] == "−"), *texts[1:]] if texts else ["0"]
     )

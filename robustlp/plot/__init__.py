@@ -1,4 +1,4 @@
-"""Pictures of bounds and of their proofs. Each takes a matplotlib `ax`, or makes one to fit, and returns it."""
+"""Pictures of bounds and their proofs. Each takes a matplotlib `ax`, or makes one, and returns it."""
 
 from robustlp.plot.cover import set_cover
 from robustlp.plot.joint import witness

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.font_manager import FontProperties
@@ -50,7 +51,12 @@ def extent(text: str) -> tuple[float, float]:
 
 def legend(ax: Axes, entries: Sequence[tuple[Artist, str]]) -> None:
     """One row of entries, above the axes and under the title."""
-    place = {"loc": "lower left", "bbox_to_anchor": (0, 1), "borderaxespad": 0.2, "borderpad": 0}
+    place: dict[str, Any] = {
+        "loc": "lower left",
+        "bbox_to_anchor": (0, 1),
+        "borderaxespad": 0.2,
+        "borderpad": 0,
+    }
     handles, labels = zip(*entries, strict=True)
     ax.legend(
         handles, labels, ncols=len(entries), frameon=False, fontsize=FONT - 1, columnspacing=1.2, **place
@@ -68,14 +74,15 @@ class Diagram:
     def __init__(self, ax: Axes | None, width: float, height: float) -> None:
         width = max(width, 380) if ax is None else width
         self.ax = axes(ax, width / POINTS_PER_INCH + 0.3, height / POINTS_PER_INCH + 0.9)
-        room = self.ax.get_window_extent().size * POINTS_PER_INCH / self.ax.figure.dpi
+        room = np.array(self.ax.get_window_extent().size) * POINTS_PER_INCH / self.ax.figure.dpi
         self.scale = 1 if ax is None else min(1, room[0] / (width + 10), room[1] / (height + 10))
         self.ax.set(xlim=(-5, width + 5), ylim=(height + 5, -5))
         self.ax.set_axis_off()
 
     def text(self, x: float, y: float, text: str, size: float = FONT, **style: Any) -> None:
-        style = {"ha": "center", "va": "center", "color": INK, "zorder": 5} | style
-        self.ax.text(x, y, text, fontsize=size * self.scale, **style)
+        self.ax.text(
+            x, y, text, fontsize=size * self.scale, ha="center", va="center", color=INK, zorder=5
+        ).set(**style)
 
     def box(
         self, left: float, y: float, text: str, fill: Any = "white", edge: str = GREY, ink: str = INK

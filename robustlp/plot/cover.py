@@ -1,5 +1,7 @@
 """The fractional set cover of an event, with its weights and the packing that is its dual."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 
@@ -43,7 +45,7 @@ def set_cover(mu: Marginals, event: EventLike, *, ax: Axes | None = None) -> Axe
     marks = {}
     for row, cell in enumerate(cells):
         columns, used = hits.columns[hits.rows == cell], bool(weights[cell] > 0)
-        style = {
+        style: dict[str, Any] = {
             "marker": "o" if named else "|",
             "markersize": 8 if used else 5,
             "color": RED if used else GREY,

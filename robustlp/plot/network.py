@@ -62,7 +62,7 @@ def flow(mu: Marginals, box: EventLike, *, ax: Axes | None = None) -> Axes:
     gaps = [GAP if limited else TERMINAL_GAP, *[GAP] * (len(variables) - 1), TERMINAL_GAP, 0]
     widths = [[extent(text)[0] for text in layer] for layer in layers]
     columns = np.array([max(layer) for layer in widths])
-    xs, step = np.cumsum(columns + gaps) - gaps - columns / 2, 13 * (most + 1) if most <= 6 else 24
+    xs, step = np.cumsum(columns + gaps) - gaps - columns / 2, 13 * max(most + 1, 5) if most <= 6 else 24
     ys = [HEADING + step * (np.arange(len(layer)) + (most - len(layer)) / 2) for layer in layers]
     diagram = Diagram(ax, xs[-1] + columns[-1] / 2, HEADING + step * (most - 1) + 12)
     for i, layer in enumerate(layers):

@@ -35,7 +35,7 @@ def polytopes(
     time_limit: float | None = 60,
     ax: Axes | None = None,
 ) -> Axes:
-    """The values of (x, y) over all tables on the scopes of `mu` that some joint has, and over all that agree.
+    """The values of (x, y) over the tables on `mu`'s scopes that have a joint, and over all that agree.
 
     `x` and `y` are events, or sums of probabilities, each within one table. A dot marks the tables of `mu`.
     `time_limit` is in seconds, for each polytope.

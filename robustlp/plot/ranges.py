@@ -19,7 +19,8 @@ def intervals(bounds: Any, truth: Any = None, *, ax: Axes | None = None) -> Axes
 
     Args:
         bounds: A pair (lower, upper), a dict of pairs by name, or a frame such as `joint_bounds` gives.
-        truth: The true value of each: a number, a list in the same order, a dict by name, or a frame's column.
+        truth: The true value of each: a number, a list in order, a dict by name, or a frame's column.
+            A Series whose index has a frame's variables is aligned by label.
     """
     names, ends, true = _read(bounds, truth)
     count, named = len(names), len(names) <= MAX_NAMED
@@ -54,6 +55,10 @@ def _read(bounds: Any, truth: Any) -> tuple[list[Any], np.ndarray, np.ndarray]:
     if isinstance(bounds, pd.DataFrame) and {"lower", "upper"} <= set(bounds.columns):
         truth = bounds[truth] if isinstance(truth, str) and truth in bounds else truth
         keys = bounds.iloc[:, : list(bounds.columns).index("lower")]
+        if isinstance(truth, pd.Series) and set(truth.index.names) == set(keys.columns):
+            truth = keys.join(truth.to_frame(name=0).add_prefix("true "), on=list(truth.index.names)).iloc[
+                :, -1
+            ]
         names = [", ".join(f"{k}={v}" for k, v in row.items()) for row in keys.to_dict("records")]
         names, pairs = names or list(bounds.index), bounds[["lower", "upper"]].to_numpy()
     elif isinstance(bounds, Mapping):
@@ -63,6 +68,8 @@ def _read(bounds: Any, truth: Any) -> tuple[list[Any], np.ndarray, np.ndarray]:
         names, pairs = [first.problem.describe() if isinstance(first, Bound) else ""], [bounds]
     if len(names) > MAX_INTERVALS:
         raise TooLarge(f"There are {len(names):,} intervals; a picture takes {MAX_INTERVALS:,}.")
+    if isinstance(truth, pd.Series) and isinstance(bounds, Mapping) and set(truth.index) <= set(names):
+        truth = truth.to_dict()
     if isinstance(truth, Mapping):
         if unknown := set(truth).difference(names):
             raise InvalidInput(f"truth names {unknown.pop()!r}, which has no interval.")

@@ -37,7 +37,7 @@ def number_text(number: Number, digits: int = 6) -> str:
 
 
 def event_text(event: Event, space: Space, most: int = 8) -> str:
-    """A resolved event in words, such as `a=1 and not (b=0 or c in {1, 2})`, with up to `most` items a list."""
+    """A resolved event in words, such as `a=1 and not (b=0 or c in {1, 2})`. Lists are cut at `most`."""
 
     def listed(items: Sequence[Any], text: Callable[[Any], str], separator: str, most: int = most) -> str:
         more = [f"… ({len(items) - most:,} more)"] * (len(items) > most)
@@ -76,11 +76,16 @@ def event_text(event: Event, space: Space, most: int = 8) -> str:
     return f"at least {event.count} of ({listed(event.parts, inner, ', ')})"
 
 
+def product_text(size: str, name: str) -> str:
+    """A coefficient's size, times what it multiplies: "" for nothing."""
+    return name if size == "1" and name else f"{size}·{name}" if name else size
+
+
 def sum_text(summands: Sequence[Summand], most: int = 10) -> str:
     """For instance `1[a=1] + 2·1[b=0] − 1`."""
     text = ""
     for weight, name in summands[:most]:
         size = number_text(abs(weight))
-        text += f" {'−' if weight < 0 else '+'} {name if size == '1' and name else f'{size}·{name}' if name else size}"
+        text += f" {'−' if weight < 0 else '+'} {product_text(size, name)}"
     more = f" + … ({len(summands) - most:,} more terms)" if len(summands) > most else ""
     return (text.removeprefix(" + ").strip() or "0") + more

@@ -16,7 +16,7 @@ def test_a_graph_shows_its_marginals():
     ax = blank()
     assert hx.plot.graph(PETS, PETS.compile().marginals(np.zeros(4)), ax=ax) is ax
     assert {"dog  0.40", f"{ODD}  0.20", "at most one of these"} <= set(words(ax))
-    with pytest.raises(hx.InvalidInput, match="model.marginals"):
+    with pytest.raises(hx.InvalidInput, match="For scores"):
         hx.plot.graph(PETS, [2, 0, 0, -1], ax=blank())
 
 

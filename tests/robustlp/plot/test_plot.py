@@ -95,3 +95,11 @@ def test_the_marginal_polytope_is_the_hull_of_the_assignments():
         [sum(f[i, j][z[i], z[j]] for i, j in pairs) for f in (x, y)] for z in product(range(3), repeat=4)
     ]
     assert corners(ax)[1] == {*map(tuple, np.round(points, 6)[ConvexHull(points).vertices])}
+
+
+def test_a_series_of_true_values_is_aligned_by_label():
+    people = rl.datasets.titanic()
+    mu = rl.Marginals.from_data(people, [("Class", "Sex")], weights="count")
+    truth = people.groupby(["Sex", "Class"])["count"].sum() / 2201
+    shown = words(rl.plot.intervals(rl.joint_bounds(mu, ["Class", "Sex"]), truth, ax=blank()))
+    assert "true value" in shown and "true, outside" not in shown
