@@ -1,5 +1,6 @@
 """`verify`, for any catalogue: `app.command("verify")(verify_command("package.module:CATALOGUE"))`."""
 
+import gc
 from collections.abc import Callable, Sequence
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Annotated, Any
@@ -19,7 +20,7 @@ def verify_command(catalogue_name: str) -> Callable[..., None]:
 
     def verify(
         ids: Annotated[
-            list[str] | None, typer.Argument(metavar="[ID]...", help="Claims to run; by default, all.")
+            list[str] | None, typer.Argument(metavar="ID", help="Claims to run; by default, all.")
         ] = None,
         show: Annotated[bool, typer.Option("--show", help="Walk through one small instance.")] = False,
         listing: Annotated[bool, typer.Option("--list", help="List the claims and run nothing.")] = False,
@@ -45,6 +46,7 @@ def verify_command(catalogue_name: str) -> Callable[..., None]:
         if listing:
             return _list(claims, as_json)
         deadline = Deadline(time_limit)
+        gc.set_threshold(100_000)  # the routes make many small objects, and few cycles
 
         def run(claim: "Claim[Any]") -> "Report":
             with working(claim.id):

@@ -126,14 +126,17 @@ def seen(case: Case) -> bool:
 ANY_UNIVERSE = "Those of the claim, except that U is any event."
 OBSERVED_CYCLES = replace(PEAKED, box="observed")
 THREE_RECORDS = Case.of("ab bc ac", "001 010 100", x="000", observed="abc")
+ALL_ZERO = Query.on(THREE_RECORDS, event=THREE_RECORDS.x)
 
 DROPPED = [
     on_cycles(fields.EQ_0_1, lambda rng: fields.Scores.drawn(rng, "cycle"), min_marginals_at_x),
     on_cycles(points.EQ_1_1, CYCLES, "the proof's dual solution"),
     on_cycles(points.MIN_JOINT, PEAKED, as_if_a_tree),
     on_cycles(points.LEMMA_5_1, Cases("classes on a cycle", variables=(4, 4)), "the formula"),
-    on_cycles(covers.SET_COVER, Queries(CYCLES, depth=1, given=0), "Eq. (3.2)", "set-cover"),
-    on_cycles(covers.COROLLARY_3_1, Queries(CYCLES, depth=1, given=0), "Eq. (3.3)"),
+    on_cycles(
+        covers.SET_COVER, Queries(CYCLES, depth=1, given=0), "Eq. (3.2)", "set-cover", example=ALL_ZERO
+    ),
+    on_cycles(covers.COROLLARY_3_1, Queries(CYCLES, depth=1, given=0), "Eq. (3.3)", example=ALL_ZERO),
     dropping(
         covers.SET_COVER,
         "max-flow-for-any-event",
@@ -148,7 +151,7 @@ DROPPED = [
         boxes.within_box,
         "theorem-4.2",
         statement=boxes.THEOREM_4_2.statement,
-        exhaustive=lambda: [THREE_RECORDS],
+        example=THREE_RECORDS,
     ),
     dropping(
         covers.SET_COVER,
@@ -178,6 +181,10 @@ DROPPED = [
     ),
     on_cycles(
         fields.EQ_5_5, lambda rng: fields.Scores.drawn(rng, "cycle", peak=5), "the least c in Eq. (5.5)"
+    ),
+    on_cycles(conditionals.EQ_5_6, OBSERVED_CYCLES, "Eq. (5.6), corrected", applies=seen),
+    on_cycles(
+        boxes.EQ_5_7, PEAKED, lambda case: programs.box_without_point(case.mu.problem(case.U), case.point)
     ),
     dropping(
         beyond.LEAF_PRUNING,

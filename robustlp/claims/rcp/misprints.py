@@ -101,7 +101,7 @@ MISPRINTS = [
         {JOINT: lambda case: case.most(case.U), "as printed": printed_product},
         id="theorem-4.2-as-printed",
         hypotheses=f"{boxes.ON_A_TREE} The variables are binary and free, and the first takes both values.",
-        example=Case.of("ab", "00 01 11", x="00"),
+        example=Case.of("ab", "00 00 10", x="00"),
         applies=lambda case: (
             case.tables[case.scopes[0]].sum(axis=1).all() and len(case.hidden) == len(case.sizes)
         ),

@@ -170,7 +170,7 @@ def test_a_false_conjecture_is_refuted(claim):
         ("eq-5.3-with-relu", 0, np.inf),
         ("eq-5.3-on-every-cell", 1, None),
         ("eq-5.6-as-printed", 1, 0),
-        ("theorem-4.2-as-printed", 1, 4 / 3),
+        ("theorem-4.2-as-printed", 1, 5 / 6),
         ("supp-lemma-5.1-last-step", 1, 0),
     ],
 )
