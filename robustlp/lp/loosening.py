@@ -18,6 +18,7 @@ from robustlp.lp.numbers import floats, rational_dot, rationals, rounding
 from robustlp.lp.sparse import Sparse
 
 SLACK = 2 * ROUNDING
+_ROUNDED = "The optimum depends on how the program's floats were rounded. Give them as Fractions."
 
 
 def forgiving(form: Form, verdict: Outcome, deadline: Deadline) -> Outcome:
@@ -41,19 +42,30 @@ def _within_rounding(form: Form, deadline: Deadline) -> Outcome | None:
     y = np.zeros(len(form.rhs), object)
     np.add.at(y, origins, found.y)
     if found.status == "optimal":
+        if _far_out(form, found):  # an optimum that lives on the slack moves in when the slack grows
+            wider, _ = _loosened(form, 256 * SLACK)
+            other = ExactSolver(wider, deadline).solve(wider.cost)
+            if other.status != "optimal" or 16 * _size(other) < _size(found):
+                raise SolverError(_ROUNDED)
         near = form.converted(floats)
         answer = Residuals(near, floats(found.x), floats(y))
         scale = np.abs(near.cost).max(initial=0) * np.abs(near.rhs).max(initial=0)
         if answer.uncertainty > max(DIGITS * abs(answer.value), 1e-10 * scale):
-            raise SolverError(
-                "The optimum depends on how the program's floats were rounded. Give them as Fractions."
-            )
+            raise SolverError(_ROUNDED)
     return Outcome(found.status, found.x, y)
+
+
+def _size(found: Outcome) -> float:
+    return float(np.abs(floats(found.x)).max(initial=0))
+
+
+def _far_out(form: Form, found: Outcome) -> bool:
+    return bool(_size(found) * DIGITS > np.abs(floats(form.rhs)).max(initial=0))
 
 
 def _owed_to_rounding(form: Form, found: Outcome, deadline: Deadline) -> bool:
     """Whether the only feasible points are so far out that they live on the slack, and shrink as it grows."""
-    if np.abs(floats(found.x)).max(initial=0) * DIGITS <= np.abs(floats(form.rhs)).max(initial=0):
+    if not _far_out(form, found):
         return False
 
     def least_size(slack: float) -> Fraction:

@@ -48,6 +48,11 @@ class Observations:
         """Whether the cells are counts."""
         return self.cells.dtype.kind in "iu" or bool((self._floats == np.rint(self._floats)).all())
 
+    @cached_property
+    def literal(self) -> bool:
+        """Whether the cells look meant to the last digit: counts, Fractions or short decimals."""
+        return self.whole or self.cells.dtype == object or all(float(f"{x:.15g}") == x for x in self._floats)
+
     @property
     def rounding(self) -> float:
         """How far float arithmetic alone can put two margins apart. Counts must agree exactly."""
@@ -117,8 +122,8 @@ class Observations:
                 raise InconsistentMarginals(
                     f"The tables' totals differ: {_shown(sums[a])} on {name(a)}, but {_shown(sums[b])} on "
                     f"{name(b)}. A row may be missing. If they count different samples, say so with "
-                    "separate_samples=True, or pool them with rl.reconcile. If their cells are rounded, give a "
-                    "tolerance."
+                    "separate_samples=True, or pool them with rl.reconcile. If their cells are rounded, "
+                    "give a tolerance."
                 )
 
     def _intervals(self, sums: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -14,6 +14,8 @@ from robustlp.model.problem import End, Problem
 from robustlp.proof.evidence import Component, Dual
 
 SOLVERS = "highs", "glop", "cvxpy"
+# A condition less likely than this magnifies a float solver's errors past the digits that we promise.
+RARE = 1e-5
 
 
 @dataclass
@@ -63,6 +65,7 @@ class Answer:
     witness: Callable[[], Sequence[Component]] | None = None
     dual: Callable[[], Dual] | None = None
     delicate: bool = False
+    condition: Number = 1  # its probability in an LP's solution
     sharp: bool = True
 
 

@@ -2,22 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from robustlp.errors import ImpossibleCondition, InconsistentMarginals, SolverError, VerificationError
+from robustlp.errors import (
+    ImpossibleCondition,
+    InconsistentMarginals,
+    NotApplicable,
+    SolverError,
+    VerificationError,
+)
 from robustlp.lp import Infeasible
-from robustlp.model.events import EventLike
+from robustlp.model.events import EventLike, as_event
 from robustlp.model.problem import End, Problem
-from robustlp.model.quantities import Quantity
+from robustlp.model.quantities import P, Quantity
 from robustlp.proof.certificate import Certificate
 from robustlp.proof.document import Proof
 from robustlp.proof.witness import Witness
-from robustlp.query.answer import Answer, Options, Route
+from robustlp.query.answer import RARE, Answer, Options, Route
 from robustlp.query.diagnosis import inconsistency_error, is_feasible
 from robustlp.query.routes.junction_tree import DELICATE, junction_tree
 
@@ -60,41 +65,80 @@ class Question:
         return self.marginals.problem(self.target, self.given, self.exact)
 
     def solve(self, route: Route, end: End, verified: bool = False) -> Solved:
-        """A float answer stands if its proof holds. That is checked if it is delicate, or if `verified`."""
-        trouble: Exception
-        try:
-            solved = Solved(self, self.problem, end, route(self.problem, end, self.options))
-            if not self.exact and (solved.answer.delicate or verified):
-                solved.proof.verify()
-            return solved
-        except (Infeasible, SolverError, VerificationError) as error:
-            trouble = error
-        refuted = self.problem if isinstance(trouble, Infeasible) else None
-        if refuted and self.exact:
-            self._raise_if_condition_is_impossible(refuted)
-        for problem in () if self.exact else self._exact_versions(widen=not refuted or self._has_tiny_cells):
+        """The answer of the first version of the problem that can be trusted with it.
+
+        `verified` has a float answer's proof checked even if it is not delicate.
+        """
+        trouble: Exception | None = None
+        if self.exact or not (self._has_tiny_cells and self._literal):
             try:
-                return Solved(self, problem, end, route(problem, end, self.options))
+                solved = Solved(self, self.problem, end, route(self.problem, end, self.options))
+                if self.exact or self._floats_will_do(solved, verified):
+                    return solved
+            except (Infeasible, SolverError, VerificationError) as error:
+                trouble = error
+        refuted = self.problem if isinstance(trouble, Infeasible) else None
+        if self._literal and not self.exact:
+            try:
+                return Solved(self, self._literal, end, route(self._literal, end, self.options))
             except Infeasible:
-                self._raise_if_condition_is_impossible(problem)
-                refuted = refuted or problem
+                self._raise_if_condition_is_impossible(self._literal)
+                refuted = refuted or self._literal
+        if not (self.exact or self.marginals.observations.whole) and (not refuted or self._has_tiny_cells):
+            for width in _WIDENINGS:
+                if found := self._within_rounding(route, end, width):
+                    return found
+                refuted = refuted or self.problem
         if not refuted:
-            raise trouble
-        if not self.exact:
-            self._raise_if_condition_is_impossible(self.problem)
+            raise trouble or SolverError("No answer could be certified.")
+        self._raise_if_condition_is_impossible(refuted)
         raise inconsistency_error(refuted, self.marginals.observations, self.options)
 
     @property
     def _has_tiny_cells(self) -> bool:
         return bool(self.problem.tables.smallest_cell < DELICATE)
 
-    def _exact_versions(self, widen: bool) -> Iterator[Problem]:
-        """The problem as given, if that is exact; then its floats as ever wider, though minute, intervals."""
-        with suppress(InconsistentMarginals):
-            yield self.marginals.problem(self.target, self.given, exact=True)
-        if widen and not self.marginals.observations.whole:
-            for width in _WIDENINGS:
-                yield self.marginals.widened(width).problem(self.target, self.given, exact=True)
+    @cached_property
+    def _literal(self) -> Problem | None:
+        """The exact problem, if the cells are counts or short decimals, and agree."""
+        if self.marginals.observations.literal:
+            with suppress(InconsistentMarginals):
+                return self.marginals.problem(self.target, self.given, exact=True)
+        return None
+
+    def _floats_will_do(self, solved: Solved, verified: bool) -> bool:
+        """A rare condition can be made of what floats get wrong in large cells.
+
+        That is, unless the tables form a join tree: there only an empty cell rules an assignment out.
+        """
+        simple = self.problem.plain and self.problem.layout.join_tree is not None
+        if solved.answer.condition < RARE and (self._literal or not simple):
+            return False
+        if solved.answer.delicate or verified:
+            solved.proof.verify()
+        return True
+
+    def _within_rounding(self, route: Route, end: End, width: Fraction) -> Solved | None:
+        """The exact answer with each float cell as a minute interval, or None if even then nothing fits."""
+
+        def solved(marginals: Marginals) -> Solved | None:
+            problem = marginals.widened(width).problem(self.target, self.given, exact=True)
+            with suppress(Infeasible):
+                try:
+                    return Solved(self, problem, end, route(problem, end, self.options))
+                except NotApplicable:  # the paper's methods take no intervals
+                    return Solved(self, problem, end, junction_tree(problem, end, self.options))
+            return None
+
+        found = solved(self.marginals)
+        if found and found.answer.condition < 100 * width:
+            floor = self.problem.tables.smallest_cell / 16
+            firm = solved(self.marginals.assuming(P(as_event(self.given)), between=(floor, 1)))
+            if not firm or abs(firm.answer.value - found.answer.value) > 1e-7 * abs(found.answer.value):
+                raise SolverError(
+                    "This bound depends on how the tables' floats were rounded. Give counts or Fractions."
+                )
+        return found
 
     def _raise_if_condition_is_impossible(self, problem: Problem) -> None:
         if problem.conditional and is_feasible(problem, self.options):

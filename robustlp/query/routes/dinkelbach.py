@@ -13,11 +13,9 @@ from robustlp.lifted.lifting import Lifted
 from robustlp.lp import Expression, Solution
 from robustlp.model.problem import End
 from robustlp.programs.junction_tree import ratio_parts
-from robustlp.query.answer import Options
+from robustlp.query.answer import RARE, Options
 
 MAX_ROUNDS = 20
-# A condition less likely than this is left to Charnes–Cooper, which scales it up.
-RARE = 1e-5
 
 
 def dinkelbach(lifted: Lifted, end: End, options: Options) -> Solution | None:
@@ -39,7 +37,7 @@ def dinkelbach(lifted: Lifted, end: End, options: Options) -> Solution | None:
         if best and sign * (ratio * bottom - top) <= 1e-14 * abs(top):
             dual = {**solution.dual, "total": solution.dual["total"] + sign, "condition": np.array([ratio])}
             return Solution(ratio, best.primal, dual)
-        if bottom < RARE:
+        if bottom < RARE:  # left to Charnes–Cooper, which scales it up
             return None
         ratio = float(top / bottom)
         best = Solution(ratio, {"mass": mass / bottom, "τ": np.array([1 / bottom])}, {})

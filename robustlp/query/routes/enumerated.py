@@ -25,4 +25,5 @@ def charnes_cooper(problem: Problem, end: End, options: Options) -> Answer:
         witness,
         lambda: read_dual(problem, solution.dual, np.arange(len(problem.tables.low))),
         is_delicate(problem, solution),
+        1 / scale_of(solution),
     )

@@ -14,7 +14,7 @@ from robustlp.model.numbers import Number
 from robustlp.model.problem import End, Problem
 from robustlp.programs import junction_tree as programs
 from robustlp.proof.evidence import Clique, Component, Dual
-from robustlp.query.answer import Answer, Options
+from robustlp.query.answer import RARE, Answer, Options
 from robustlp.query.routes.dinkelbach import dinkelbach
 
 METHOD = "junction-tree"
@@ -39,6 +39,7 @@ def junction_tree(problem: Problem, end: End, options: Options) -> Answer:
         lambda: [witness(lifted, pruning, solution.primal["mass"] / scale_of(solution))],
         lambda: dual(lifted, end, solution),
         delicate=not found and is_delicate(problem, solution),
+        condition=1 / scale_of(solution),
     )
 
 
@@ -83,7 +84,7 @@ def scale_of(solution: Solution) -> Number:
 
 
 def is_delicate(problem: Problem, solution: Solution | None = None) -> bool:
-    rare = solution is not None and scale_of(solution) > 1e5
+    rare = solution is not None and scale_of(solution) > 1 / RARE
     return problem.conditional and (rare or problem.tables.smallest_cell < DELICATE)
 
 

@@ -29,6 +29,7 @@ def outer(problem: Problem, end: End, options: Options) -> Answer:
         lambda: program,
         dual=lambda: _dual(lifted, loose, split, end, solution),
         delicate=junction_tree.is_delicate(problem, solution),
+        condition=1 / junction_tree.scale_of(solution),
         sharp=False,
     )
 

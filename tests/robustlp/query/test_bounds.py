@@ -233,3 +233,21 @@ def test_a_tiny_union_keeps_its_digits():
     mu = rl.Marginals({"a": [1 - 3e-13, 3e-13], "b": [1 - 1e-13, 1e-13]})
     found = rl.bounds(mu, rl.Event({"a": 1}) | {"b": 1})
     assert [bound.value for bound in found] == pytest.approx([3e-13, 4e-13], rel=1e-7, abs=0)
+
+
+def triangle(weights, rare):
+    """Nobody is 000, though only the cycle says so. Few have w = 1."""
+    joint = np.zeros((2, 2, 2, 2), np.result_type(weights[0], rare[0]))
+    joint[(0, 0, 1), (0, 1, 0), (1, 0, 0)] = np.outer(weights, rare)
+    names = ["xy", "yz", "xz", "xw"]
+    return rl.Marginals({tuple(scope): np.einsum(f"xyzw->{scope}", joint) for scope in names})
+
+
+@pytest.mark.parametrize("method", ["junction-tree", "charnes-cooper"])
+def test_a_rare_condition_is_not_made_of_rounding(method):
+    question = {"z": 0}, {"x": 0, "y": 0, "w": 1}
+    high = rl.upper(triangle([3, 7, 11], [10**13, 1]), *question, method=method)
+    assert high.value == 0 and high.verify()
+    weights = np.random.default_rng(0).dirichlet(np.ones(3))
+    with pytest.raises(rl.SolverError, match="rounded"):
+        rl.upper(triangle(weights, [1 - 1e-13, 1e-13]), *question, method=method)
