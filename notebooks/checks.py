@@ -24,8 +24,10 @@ class Wrong(Exception):
 
 def check(exercise: str, answer: Any) -> None:
     """Prints whether the answer is correct and, if it is not, what is wrong with it."""
+    if str(exercise) not in MARKERS:
+        raise ValueError(f"There is no exercise {exercise}. Choose from {', '.join(MARKERS)}.")
     try:
-        MARKERS[exercise](given(answer))
+        MARKERS[str(exercise)](given(answer))
     except Blank:
         print(f"{exercise}: no answer yet.")
     except Wrong as reason:
@@ -49,6 +51,7 @@ def need(condition: Any, otherwise: str) -> None:
 
 
 def numbers(answer: Any, shape: tuple[int, ...], form: str) -> np.ndarray:
+    need(not isinstance(answer, cp.Expression | cp.Problem), "Solve the problem, and give its `.value`.")
     try:
         array = np.array(answer, float)
     except (TypeError, ValueError):
@@ -57,11 +60,19 @@ def numbers(answer: Any, shape: tuple[int, ...], form: str) -> np.ndarray:
     return array
 
 
+def one_of(pairs: Sequence[Any], pair: Any) -> Any:
+    """An arc, an edge or a cell, with its two parts in either order."""
+    found = [
+        known for known in pairs if isinstance(pair, tuple | list) and tuple(pair) in (known, known[::-1])
+    ]
+    need(len(found), f"{pair!r} is not one of {list(pairs)}.")
+    return found[0]
+
+
 def by_name(answer: Any, names: Sequence[Any]) -> np.ndarray:
     """A dict of multipliers as a vector, with 0 for the names that it leaves out."""
     need(isinstance(answer, Mapping), f"Give a dict, such as {{{names[0]}: 1}}.")
-    for name in answer:
-        need(name in names, f"{name!r} is not one of {list(names)}.")
+    answer = {one_of(names, name): multiplier for name, multiplier in answer.items()}
     return numbers([answer.get(name, 0) for name in names], (len(names),), "a number for each key")
 
 
@@ -162,7 +173,7 @@ def most_in_two(sizes: Sequence[int], total: int) -> float:
 
 
 def cheapest_cover(answer: Any) -> None:
-    weights, sizes = numbers(answer, (3,), "three weights"), list(GROUPS.values())
+    weights, sizes = numbers(answer, (3,), "a list of three weights"), list(GROUPS.values())
     need(weights >= 0, "No weight may be negative.")
     for_each(OVERLAPS, MEMBERS @ weights - 1, 'The kind "{}" is covered less than once.')
     optimal(weights @ sizes, most_in_two(sizes, 2201))
@@ -194,15 +205,14 @@ def women_admitted(more_in_c: int = 0) -> int:
 
 def minimum_cut(answer: Any) -> None:
     need(isinstance(answer, list | tuple | set), "Give a list of arcs.")
-    for arc in answer:
-        need(arc in ARCS, f"{arc!r} is not an arc. Write {ARCS[0]} or {ARCS[1]}.")
-    cut = np.reshape([arc in answer for arc in ARCS], (-1, 2))
+    chosen = [one_of(ARCS, arc) for arc in answer]
+    cut = np.reshape([arc in chosen for arc in ARCS], (-1, 2))
     for_each(DEPARTMENTS, cut.sum(axis=1) - 1, "The path through department {} is not cut.")
     optimal(capacities()[cut].sum(), women_admitted())
 
 
 def best_heights(answer: Any) -> None:
-    heights = numbers(answer, (6,), "six heights")
+    heights = numbers(answer, (6,), "a list of six heights")
     weights = np.maximum(0, np.column_stack([1 - heights, heights]))
     optimal((weights * capacities()).sum(), women_admitted())
 
@@ -338,7 +348,7 @@ def rejected_as_printed() -> float:
 
 def broken_cell(answer: Any) -> None:
     cells = counts(rl.datasets.berkeley(), *ADMISSIONS)
-    need(isinstance(answer, tuple) and answer in list(cells), 'Give a cell, such as ("C", "Rejected").')
+    answer = one_of(list(cells), answer)
     need(
         set(answer) <= {"A", "Male", "Rejected"}, "That cell does not count the rejected men of department A."
     )
@@ -359,7 +369,10 @@ def repairs(bound: Any) -> None:
         value, true = bound(left, right), rl.lower(mu, {"z": 0}, given=condition).value
         if name == "Berkeley":
             printed = rl.paper_program("5.3", mu, {"z": 0}, condition, as_printed=True).solve().value
-            need(not np.isclose(value, printed), "On Berkeley, the LP still has the printed value.")
+            need(
+                not np.isclose(value, printed),
+                "Berkeley still has the printed value: no new row binds there.",
+            )
         fault = "Rows are still missing." if value < true else "One of your rows forbids a real population."
         tables = f"left = {left.tolist()} and right = {right.tolist()}"
         need(

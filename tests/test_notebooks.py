@@ -18,7 +18,12 @@ each_lesson = pytest.mark.parametrize("path", LESSONS, ids=lambda path: path.ste
 
 # Likely mistakes, in the names of the lesson and its solutions, and what the student must be told.
 MISTAKES = {
-    "1.1": {"1020": "too high", "'911 people'": "one number", "float('nan')": "one number"},
+    "1.1": {
+        "1020": "too high",
+        "'911 people'": "one number",
+        "float('nan')": "one number",
+        "primal": ".value",
+    },
     "1.2": {"(0, 1, -1)": "female, died", "(0, 1, 0)": "better", "(1, 0)": "three numbers"},
     "1.3": {
         "lambda A, b, c: cp.Problem(cp.Minimize(b @ (y := cp.Variable(len(b)))), [A.T @ y >= c])": "sign",
@@ -33,7 +38,7 @@ MISTAKES = {
     "3.1": {
         "cut[1:]": "department A",
         "[(d, 'Admitted') for d in 'ABCDEF']": "better",
-        "['A']": "not an arc",
+        "['A']": "not one of",
     },
     "3.2": {"(1, 1, 0, 0, 0, 0)": "better"},
     "3.3": {"917 + 400": "too high"},
@@ -56,7 +61,7 @@ MISTAKES = {
     "6.2": {"{e: 1 for e in multipliers}": "better", "{('dog', 'wolf'): 0.5}": "wolfdog"},
     "6.3": {"1": "too low"},
     "7.1": {"933": "too high"},
-    "7.2": {"('Male', 'Rejected')": "room", "('B', 'Rejected')": "does not count"},
+    "7.2": {"('Rejected', 'Male')": "room", "('B', 'Rejected')": "does not count"},
     "7.3": {
         "lambda a, b: eq_5_3(a, b, lambda *all: missing_rows(*all)[:1])[0]": "still missing",
         "lambda a, b: eq_5_3(a, b, lambda *all: missing_rows(*all)[1:])[0]": "printed value",
