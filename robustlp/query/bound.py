@@ -14,6 +14,7 @@ from robustlp.errors import InvalidInput, NotApplicable, VerificationError
 from robustlp.files import replacing
 from robustlp.model.numbers import Number
 from robustlp.model.problem import End, Problem
+from robustlp.programs.eq_9_whole_joint import whole_joint
 from robustlp.proof.certificate import Certificate
 from robustlp.proof.document import Proof, document, statement
 from robustlp.proof.witness import Witness
@@ -24,6 +25,9 @@ from robustlp.query.routes import junction_tree
 if TYPE_CHECKING:
     from robustlp.lp import Program
     from robustlp.marginals import Marginals
+
+# Up to this many assignments, a closed form shows the LP over the whole joint, which is easiest to read.
+READABLE = 64
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,8 +76,12 @@ class Bound:
     @cached_property
     def program(self) -> Program:
         """An explicit LP whose optimum is `value`."""
-        build = self._solved.answer.program
-        return build() if build else junction_tree.program(self.problem, self.end)
+        problem, build = self.problem, self._solved.answer.program
+        if build:
+            return build()
+        if problem.space.count(range(len(problem.space))) <= READABLE:
+            return whole_joint(problem, self.end)
+        return junction_tree.program(problem, self.end)
 
     @cached_property
     def proof(self) -> Proof:
