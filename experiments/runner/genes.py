@@ -18,7 +18,7 @@ def read_genes(folder: Path, name: str, graph: HexGraph) -> Split:
 
 
 def _read_arff(path: Path, graph: HexGraph) -> Part:
-    """x has NaN where a value is missing. y has a column for each label, on for a gene's own and those above."""
+    """x is NaN where missing. y has a column for each label: 1 for a gene's own, and for their ancestors."""
     with gzip.open(path, "rt", encoding="utf-8") as lines:
         rows = [row for row in csv.reader(line for line in lines if line[0] not in "@%") if row]
     x = np.array([[np.nan if value == "?" else value for value in row[:-1]] for row in rows], np.float32)
