@@ -10,6 +10,7 @@ import numpy as np
 
 from hexgraph.errors import InvalidInput, InvalidScores, MissingExtra
 from hexgraph.graph import HexGraph
+from hexgraph.graph.arrays import from_tensor, numbers
 from hexgraph.inference import Model
 from hexgraph.inference.inputs import IGNORE, leaf_columns, one_on, target_indices
 from robustlp._extras import require
@@ -41,7 +42,7 @@ class HexMarginals(_OnGraph):
 
     @torch.compiler.disable
     def forward(self, scores: Tensor, evidence: Any = None) -> Tensor:
-        seen = _array(evidence).copy() if isinstance(evidence, Tensor) else evidence
+        seen = from_tensor(evidence).copy() if isinstance(evidence, Tensor) else evidence
         return _Marginals.apply(_checked(scores), self.model, seen)
 
 
@@ -77,9 +78,10 @@ class HexLoss(_OnGraph):
 
     @torch.compiler.disable
     def forward(self, scores: Tensor, targets: Any) -> Tensor:
-        observed = _array(targets) if isinstance(targets, Tensor) else np.asarray(targets)
+        graph = self.model.graph
+        observed = numbers(targets, "targets", graph)
         if observed.shape == _checked(scores).shape:
-            observed = observed.copy()
+            observed = numbers(targets, "targets", graph, graph.labels).copy()
             counted = np.count_nonzero((observed >= 0).any(-1))
         elif observed.shape == scores.shape[:-1]:
             observed = self._label_columns(observed)
@@ -114,7 +116,7 @@ class _Job(NamedTuple):
     reduced: bool
 
     def run(self, scores: Tensor, gradient: bool) -> Any:
-        return self.model.loss(_array(scores), self.observed, gradient=gradient, scale=self.scale)
+        return self.model.loss(from_tensor(scores), self.observed, gradient=gradient, scale=self.scale)
 
 
 class _Marginals(torch.autograd.Function):
@@ -122,7 +124,7 @@ class _Marginals(torch.autograd.Function):
     def forward(ctx: Any, scores: Tensor, model: Model, evidence: Any) -> Tensor:
         ctx.save_for_backward(scores)
         ctx.model, ctx.evidence = model, evidence
-        return _tensor(model.marginals(_array(scores), evidence), scores.device, scores.dtype)
+        return _tensor(model.marginals(from_tensor(scores), evidence), scores.device, scores.dtype)
 
     @staticmethod
     def backward(ctx: Any, upstream: Tensor) -> tuple[Tensor, None, None]:
@@ -135,7 +137,9 @@ class _Covariance(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, scores: Tensor, direction: Tensor, model: Model, evidence: Any) -> Tensor:
         return _tensor(
-            model.covariance(_array(scores), _array(direction), evidence), scores.device, scores.dtype
+            model.covariance(from_tensor(scores), from_tensor(direction), evidence),
+            scores.device,
+            scores.dtype,
         )
 
     @staticmethod
@@ -165,7 +169,7 @@ class _Loss(torch.autograd.Function):
             return (change * job.scale * upstream.unsqueeze(-1)).to(scores.dtype), None, None
         gradient = job.run(scores, True)[1] if ready is None else ready
         if not job.reduced or upstream.item() != 1:
-            gradient *= _array(upstream)[..., None]
+            gradient *= from_tensor(upstream)[..., None]
         return _tensor(gradient, scores.device, scores.dtype), None, None
 
 
@@ -179,11 +183,6 @@ def _checked(scores: Tensor) -> Tensor:
         kind = scores.dtype if isinstance(scores, Tensor) else type(scores).__name__
         raise InvalidScores(f"The scores must be a floating-point tensor, not {kind}.")
     return scores
-
-
-def _array(tensor: Tensor) -> Any:
-    narrow = tensor.is_floating_point() and tensor.itemsize < 4
-    return (tensor.float() if narrow else tensor).numpy(force=True)
 
 
 def _tensor(array: Any, device: torch.device, dtype: torch.dtype | None = None) -> Tensor:

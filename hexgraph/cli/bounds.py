@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from fractions import Fraction
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -51,10 +50,11 @@ def bounds(
     protect(proof, source, probabilities)
     graph = load(source)
     with shell.working("Finding the bounds"):
-        tables = {(label,): [1 - p, p] for label, p in _read(probabilities, graph).items()}
-        values = {label: [0, 1] for label in graph.labels}
-        mu = rl.Marginals(tables, values=values, tolerance=tolerance).assuming(graph.legal())
-        syntax = Syntax(mu.space, lambda name: graph.labels[graph.index(name, loosely=True)])
+        known, named = _read(probabilities, graph), _with_names(graph)
+        tables = {(named.labels[column],): [1 - p, p] for column, p in known.items()}
+        values = {label: [0, 1] for label in named.labels}
+        mu = rl.Marginals(tables, values=values, tolerance=tolerance).assuming(named.legal())
+        syntax = Syntax(mu.space, lambda name: named.labels[graph.index(name, loosely=True)])
         target, condition = syntax.target(event), syntax.event(given) if given else None
         options: dict[str, Any] = {
             "solver": solver,
@@ -64,24 +64,33 @@ def bounds(
         try:
             low, high = rl.bounds(mu, target, given=condition, **options)
         except rl.InconsistentMarginals as error:
-            cause = _named(str(error), graph)
             raise InvalidScores(
-                f"The probabilities in {probabilities} break the graph's rules. {cause}"
+                f"The probabilities in {probabilities} break the graph's rules. {error}"
             ) from None
     question = " & ".join(event) + (f" given {' & '.join(given)}" if given else "")
     if isinstance(target, rl.Event):
-        question = _named(mu.problem(target, condition).describe(), graph)
+        question = mu.problem(target, condition).describe()
     shell.print_bounds(question, low, high, as_json=as_json, explain=explain, proof=proof)
 
 
-def _named(text: str, graph: HexGraph) -> str:
-    """`n02084071=1` becomes `dog (n02084071)=1`."""
-    named = {str(label): f"{name} ({label})" for label, name in graph.names.items()}
-    return re.sub(r"[^\s(\[=]+(?==[01])", lambda found: named.get(found[0], found[0]), text)
+def _with_names(graph: HexGraph) -> HexGraph:
+    """The label `n02084071` becomes `dog (n02084071)`, and so it reads in every message and proof."""
+    from hexgraph.graph import HexGraph
+
+    if not graph.names:
+        return graph
+    new = {
+        label: f"{graph.names[label]} ({label})" if label in graph.names else label for label in graph.labels
+    }
+    hierarchy, exclusion = (
+        [(new[a], new[b]) for a, b in edges]
+        for edges in (graph.hierarchy, () if graph.is_maximal else graph.exclusion)
+    )
+    return HexGraph(new.values(), hierarchy, "maximal" if graph.is_maximal else exclusion)
 
 
-def _read(path: str, graph: HexGraph) -> dict[Any, Fraction]:
-    """Each probability exactly as it is typed."""
+def _read(path: str, graph: HexGraph) -> dict[int, Fraction]:
+    """Each probability exactly as it is typed, by its label's column."""
     from hexgraph.formats.scores import read_scores
     from hexgraph.formats.text import located
 
@@ -91,10 +100,11 @@ def _read(path: str, graph: HexGraph) -> dict[Any, Fraction]:
             raise InvalidScores(f"It has {len(sheet.values):,} numbers for each label. Give one probability.")
         for heading in sheet.strangers:
             graph.index(heading)  # labels may be left out, so a misspelt one must not pass for an id
-        known = {graph.labels[column]: p for column, p in zip(sheet.columns, sheet.values[0], strict=True)}
-        for label, p in known.items():
+        known = dict(zip(sheet.columns, sheet.values[0], strict=True))
+        for column, p in known.items():
             if not 0 <= p <= 1:
+                label = graph.quoted(graph.labels[column])
                 raise InvalidScores(
-                    f"The probability of {label!r} is {p}. It must be from 0 to 1, or end in %."
+                    f"The probability of {label} is {p}. It must be from 0 to 1, or end in %."
                 )
-    return {label: Fraction(p) for label, p in known.items()}
+    return {column: Fraction(p) for column, p in known.items()}

@@ -102,9 +102,8 @@ def in_order(sheet: Scores, graph: HexGraph, leaf_logits: bool, path: str) -> An
         raise InvalidInput("--leaf-logits needs a graph that lists its leaves.")
     wanted = graph.leaves if leaf_logits and graph.leaves else graph.labels
     if missing := [label for label in wanted if label not in place]:
-        message = f"{path} has no score for {missing[0]!r}" + f" and {len(missing) - 1:,} more" * (
-            len(missing) > 1
-        )
+        more = f" and {len(missing) - 1:,} more" if len(missing) > 1 else ""
+        message = f"{path} has no score for {graph.quoted(missing[0])}{more}"
         if set(place) == set(graph.leaves or ()):
             message += ". It has one for each leaf: if they are a classifier's logits, add --leaf-logits"
         elif unknown := sheet.strangers:
@@ -113,5 +112,7 @@ def in_order(sheet: Scores, graph: HexGraph, leaf_logits: bool, path: str) -> An
             )
         raise InvalidScores(message + ".")
     for label in place.keys() - set(wanted):
-        raise InvalidScores(f"{path} has a score for {label!r}, which is no leaf. Leave out --leaf-logits.")
+        raise InvalidScores(
+            f"{path} has a score for {graph.quoted(label)}, which is no leaf. Leave out --leaf-logits."
+        )
     return sheet.values[:, [place[label] for label in wanted]]

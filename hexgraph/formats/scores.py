@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from hexgraph.errors import InvalidScores
 from hexgraph.formats.text import FilePath, located
 from hexgraph.graph import HexGraph
+from hexgraph.graph.arrays import column_of
 from hexgraph.graph.labels import fold
 from robustlp.readers.numerals import is_number
 from robustlp.readers.sheets import Sheet, read_sheet
@@ -52,7 +53,7 @@ def read_scores(path: FilePath, graph: HexGraph, *, exact: bool = False, leaves:
         for example, k in np.argwhere(~(scores.values.astype(float) < np.inf)):
             place = sheet.where(example + 1) if side is None else path
             label, value = graph.labels[scores.columns[k]], scores.values[example, k]
-            raise InvalidScores(f"{place}: {label!r} is {value}, which has no meaning here.")
+            raise InvalidScores(f"{place}: {graph.quoted(label)} is {value}, which has no meaning here.")
         if len(scores.values) > 1 and any(fold(cell) in _TOTALS for cell in scores.extra[-1]):
             raise InvalidScores(f"The last example, {scores.extra[-1][0]!r}, is a total. Remove it.")
     return scores
@@ -69,7 +70,7 @@ def _label_column(sheet: Sheet, graph: HexGraph) -> int | None:
         k: len({*filter(graph.matches, (row[k] for row in sheet.rows))})
         for k in named or range(min(len(header), 3))
     }
-    side = max(down, key=down.__getitem__)
+    side = max(down, key=lambda k: (down[k], bool(header[k])))  # not the unnamed index that pandas writes
     headless = len(header) > 1 and all(is_number(cell) for k, cell in enumerate(header) if k != side)
     if not (across or down[side] or named):
         raise InvalidScores(
@@ -81,10 +82,15 @@ def _label_column(sheet: Sheet, graph: HexGraph) -> int | None:
 
 def _across(sheet: Sheet, graph: HexGraph, preferred: Collection[int], exact: bool) -> Scores:
     header = sheet.rows[0]
-    used = [k for k, cell in enumerate(header) if graph.matches(cell)]
+    # "file" is also a class of ImageNet.
+    ids = [k for k, cell in enumerate(header) if fold(cell) in _ID_HEADINGS]
+    texts = [k for k in ids if not any(is_number(row[k]) for row in sheet.rows)]
+    used = [k for k, cell in enumerate(header) if graph.matches(cell) and k not in texts]
     others = sorted(set(range(len(header))).difference(used))
     columns = _resolve([(header[k], sheet.where(0)) for k in used], graph, preferred)
-    values = np.array(sheet.numbers(used, exact=exact), object if exact else float).reshape(-1, len(used))
+    values = np.array(sheet.numbers(used, exact=exact), object if exact else float).reshape(
+        len(sheet.rows) - 1, len(used)
+    )
     return Scores(columns, values, [tuple(row[k] for k in others) for row in sheet.rows])
 
 
@@ -108,8 +114,7 @@ def _resolve(names: Sequence[tuple[str, str]], graph: HexGraph, preferred: Colle
     found: dict[int, str] = {}
     for name, place in names:
         with located(place):
-            likely = [column for column in graph.matches(name) if column in preferred]
-            column = likely[0] if len(likely) == 1 else graph.index(name, loosely=True)
+            column = column_of(name, graph, preferred)
             if column in found:
                 raise InvalidScores(f"{name!r} repeats {found[column]!r}: both are {graph.labels[column]!r}.")
         found[column] = name

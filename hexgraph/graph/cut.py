@@ -1,7 +1,7 @@
 """MAP without exclusion is a maximum closure, which a minimum cut finds at any width."""
 
 from fractions import Fraction
-from math import isfinite, lcm
+from math import inf, lcm
 from numbers import Real
 from typing import Any
 
@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hexgraph.errors import InvalidInput, InvalidScores
+from hexgraph.graph.arrays import in_order
 from hexgraph.graph.graph import HexGraph
 
 
@@ -17,17 +18,19 @@ def min_cut_map(graph: HexGraph, scores: Any) -> NDArray[np.bool_]:
     import networkx as nx
 
     require_no_exclusion(graph)
-    exact = list(map(Fraction, score_vector(graph, scores).tolist()))
-    scale = lcm(*(score.denominator for score in exact))  # networkx cuts reliably only with exact numbers
+    vector = score_vector(graph, scores, finite=False).tolist()
+    exact = {label: Fraction(score) for label, score in enumerate(vector) if score > -inf}
+    scale = lcm(*(score.denominator for score in exact.values()))  # networkx needs exact numbers
     network = nx.DiGraph()
     network.add_nodes_from(["source", "sink"])
     network.add_edges_from(graph.hierarchy_edges[:, ::-1].tolist())  # no capacity means infinite
-    for label, score in enumerate(exact):
+    network.add_edges_from((label, "sink") for label in range(len(vector)) if label not in exact)
+    for label, score in exact.items():
         network.add_edge(
             *(("source", label) if score > 0 else (label, "sink")), capacity=int(abs(score) * scale)
         )
     _, (on, _) = nx.minimum_cut(network, "source", "sink")
-    return np.array([label in on for label in range(len(exact))], bool)
+    return np.array([label in on for label in range(len(vector))], bool)
 
 
 def require_no_exclusion(graph: HexGraph) -> None:
@@ -35,14 +38,14 @@ def require_no_exclusion(graph: HexGraph) -> None:
         raise InvalidInput("MAP is a min cut only on a graph without exclusion edges.")
 
 
-def score_vector(graph: HexGraph, scores: Any) -> NDArray[Any]:
-    """One finite number for each label. Fractions stay exact."""
-    vector = np.asarray(scores, object)
+def score_vector(graph: HexGraph, scores: Any, finite: bool = True) -> NDArray[Any]:
+    """One number for each label, which may be -inf unless `finite`. Fractions stay exact."""
+    vector = np.asarray(in_order(scores, "scores", graph, graph.labels), object)
     if vector.shape != (len(graph.labels),):
         raise InvalidScores(
             f"Give one score for each of {len(graph.labels):,} labels, not shape {vector.shape}."
         )
     for label, score in zip(graph.labels, vector, strict=True):
-        if not isinstance(score, Real) or not isfinite(score):
-            raise InvalidScores(f"The score of {label!r} must be a finite number, not {score!r}.")
+        if not isinstance(score, Real) or not score < inf or (finite and score == -inf):
+            raise InvalidScores(f"The score of {graph.quoted(label)} must be a finite number, not {score!r}.")
     return vector if any(isinstance(score, Fraction) for score in vector) else vector.astype(float)

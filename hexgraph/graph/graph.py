@@ -21,6 +21,7 @@ from robustlp.display import preformatted
 from robustlp.junction.rules import CyclicRules, Rules
 
 if TYPE_CHECKING:
+    from hexgraph.inference import Model
     from robustlp.model.events import Legal
 
 Pairs = tuple[tuple[Any, Any], ...]
@@ -74,7 +75,7 @@ class HexGraph:
         try:
             _ = self.rules
         except CyclicRules as error:
-            cycle = " → ".join(repr(known.labels[v]) for v in (*error.cycle, error.cycle[0]))
+            cycle = " → ".join(known.quoted(known.labels[v]) for v in (*error.cycle, error.cycle[0]))
             raise CyclicHierarchy(f"The hierarchy has a cycle: {cycle}.") from None
 
     def __getstate__(self) -> tuple[Any, ...]:
@@ -138,6 +139,10 @@ class HexGraph:
         """A label's display name, or else the label as text."""
         return self._labels.names.get(label, str(label))
 
+    def quoted(self, label: Label) -> str:
+        """A label for a message, with its display name: `'n02084071' (dog)`."""
+        return self._labels.quoted(label)
+
     # Consistency
 
     @cached_property
@@ -187,14 +192,15 @@ class HexGraph:
         if self.is_maximal and not explicit:
             exclusion = None
         elif self.is_maximal or len(self.exclusion_edges):
-            if self.dense_size.exclusion > MAX_EDGES and not explicit and self._acts_maximal():
+            if self.dense_size.exclusion > MAX_EDGES and not explicit and self.acts_maximal():
                 exclusion = None
             else:
                 check_edge_count(self.dense_size.exclusion, "The dense form")
                 exclusion = forms.dense_exclusion(self.rules)
         return self._with_edges(forms.dense_hierarchy(self.rules), exclusion)
 
-    def _acts_maximal(self) -> bool:
+    def acts_maximal(self) -> bool:
+        """Whether the exclusion, however it is listed, means the same as "maximal"."""
         # No consistent graph excludes a pair that "maximal" allows, so equal counts mean equal edges.
         return self.is_maximal or self.dense_size == self._with_edges(self.hierarchy_edges, None).dense_size
 
@@ -219,7 +225,7 @@ class HexGraph:
         ):
             return False
         if self.is_maximal or other.is_maximal:
-            return self._acts_maximal() and other._acts_maximal()
+            return self.acts_maximal() and other.acts_maximal()
         return same(self._sparse.exclusion_edges, ours[other._sparse.exclusion_edges], directed=False)
 
     def max_overlap(self) -> int:
@@ -238,7 +244,7 @@ class HexGraph:
 
         return count_states(self, **budget)
 
-    def compile(self, method: str = "auto", **budget: Any) -> Any:
+    def compile(self, method: str = "auto", **budget: Any) -> Model:
         """A model for exact inference: the smallest circuit found, or Algorithm 2 for "junction-tree"."""
         self.require_consistent()
         from hexgraph.inference import compile_graph

@@ -62,6 +62,9 @@ class Labels:
             if not isinstance(name, str):
                 raise InvalidGraph(f"The name of {label!r} must be text, not {name!r}.")
 
+    def quoted(self, label: Label) -> str:
+        return f"{label!r} ({self.names[label]})" if label in self.names else repr(label)
+
     def require(self, label: Label, where: str) -> int:
         """The index of a label that another part of the graph mentions."""
         try:

@@ -61,7 +61,7 @@ def _simplest_rules(graph: HexGraph) -> Rules:
     """Equivalent rules with as few edges as possible, because redundant ones hide trees and independence."""
     if all(len(parents) < 2 for parents in graph.rules.parents) or not graph.is_consistent():
         return graph.rules
-    if graph.is_maximal or (len(graph.exclusion_edges) and graph._acts_maximal()):
+    if graph.is_maximal or (len(graph.exclusion_edges) and graph.acts_maximal()):
         return Rules(len(graph.labels), sparse_hierarchy(graph.rules).tolist(), "maximal")
     return graph.sparsify().rules
 
@@ -79,10 +79,8 @@ def _explained(graph: HexGraph) -> Iterator[None]:
     try:
         yield
     except OverBudget as error:
-        names = ", ".join(repr(graph.labels[v]) for v in error.labels[:8]) + (
-            ", …" if error.labels[8:] else ""
-        )
-        cause = f" {error.cause}: {names}." if error.cause else ""
+        names = [graph.quoted(graph.labels[v]) for v in error.labels[:8]] + ["…"] * (len(error.labels) > 8)
+        cause = f" {error.cause}: {', '.join(names)}." if error.cause else ""
         raise TooLarge(
             f"This graph is too hard to compile within {error.limit}.{cause} "
             "Add exclusions, drop edges among these labels, or raise the budget."

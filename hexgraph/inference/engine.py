@@ -17,6 +17,8 @@ Array = NDArray[Any]
 
 # Rough times for one row, which decide how a batch is divided among threads.
 _STATE_SECONDS, _NODE_SECONDS = 2.5e-10, 1e-9
+# Entries of samples in one call of the kernel, which Ctrl-C cannot interrupt.
+_DRAWN_AT_ONCE = 2**24
 
 
 class Engine:
@@ -74,11 +76,15 @@ class Engine:
         out = self._output(table, True)
         return self._run(flows.covariances, table, seen, direction, out, passes=2), out
 
-    def samples(self, table: Array, seen: Array, count: int, seeds: Array) -> tuple[Array, Array]:
+    def samples(self, table: Array, seen: Array, count: int, rng: np.random.Generator) -> tuple[Array, Array]:
         out = np.zeros((count, *table.shape), bool)
-        return self._run(
-            flows.samples, table, seen, self._gates, self._tape, seeds, out, passes=1 + count
-        ), out
+        step = max(64, _DRAWN_AT_ONCE // max(1, table[:16].size))
+        for start in range(0, max(count, 1), step):
+            seeds, part = rng.integers(2**64, size=len(table), dtype=np.uint64), out[start : start + step]
+            log_z = self._run(
+                flows.samples, table, seen, self._gates, self._tape, seeds, part, passes=1 + len(part)
+            )
+        return log_z, out
 
     def _output(self, table: Array, wanted: bool) -> Array:
         return np.empty((len(table) if wanted else 0, self._circuit.labels), table.dtype)

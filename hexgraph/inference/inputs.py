@@ -5,10 +5,11 @@ from collections.abc import Mapping
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from hexgraph.errors import ImpossibleEvidence, InvalidInput, InvalidScores
 from hexgraph.graph import HexGraph
+from hexgraph.graph.arrays import numbers
 
 IGNORE = -100
 NO_EVIDENCE = np.empty((0, 0), np.int8)
@@ -24,7 +25,7 @@ class Batch:
     def __init__(self, graph: HexGraph, scores: Any, evidence: Any = None, *, leaves: bool = False) -> None:
         self.graph, self.columns = graph, _leaves(graph) if leaves else graph.labels
         what, width = "logits" if leaves else "scores", len(self.columns)
-        array = _numbers(scores, what, self.columns)
+        array = numbers(scores, what, graph, self.columns)
         if array.shape[-1:] != (width,):
             by_leaf = graph.leaves and array.shape[-1:] == (len(graph.leaves),)
             raise InvalidScores(
@@ -41,8 +42,8 @@ class Batch:
             self.observe(evidence, "evidence")
 
     def observe(self, evidence: Any, what: str) -> None:
-        named = isinstance(evidence, Mapping)
-        array = _from_names(evidence, self.graph) if named else _numbers(evidence, what, self.columns)
+        graph, named = self.graph, isinstance(evidence, Mapping)
+        array = _from_names(evidence, graph) if named else numbers(evidence, what, graph, self.columns)
         shape = (*self.shape, len(self.columns))
         try:
             spread = np.broadcast_to(array, shape)
@@ -55,8 +56,8 @@ class Batch:
         if (wrong := (array != 0) & (np.abs(array) != 1)).any():
             place = np.argwhere(wrong)[0].tolist()
             raise InvalidScores(
-                f"In {_row(place[:-1])} of the {what}, {self.columns[place[-1]]!r} is {array[*place]}. "
-                "Use 1 for on, 0 for off and -1 for unknown."
+                f"In {_row(place[:-1])} of the {what}, {graph.quoted(self.columns[place[-1]])} is "
+                f"{array[*place]}. Use 1 for on, 0 for off and -1 for unknown."
             )
         self.seen = np.array(spread, np.int8, order="C").reshape(self.table.shape)
 
@@ -72,7 +73,7 @@ class Batch:
         column = int(scores.argmax())  # the first NaN, if there is one
         if scores[column] == -np.inf:
             raise ImpossibleEvidence(f"Every logit in {where} is -inf, so no leaf can be on.")
-        subject = f"The score of {self.columns[column]!r} in {where}"
+        subject = f"The score of {self.graph.quoted(self.columns[column])} in {where}"
         if np.isnan(scores[column]):
             raise InvalidScores(f"{subject} is NaN.")
         raise InvalidScores(
@@ -91,9 +92,8 @@ def leaf_columns(graph: HexGraph) -> NDArray[np.int64]:
     return np.array([graph.index(leaf) for leaf in _leaves(graph)], np.int64)
 
 
-def target_indices(targets: ArrayLike, count: int, counted: str) -> NDArray[np.int64]:
+def target_indices(array: NDArray[Any], count: int, counted: str) -> NDArray[np.int64]:
     """Flat indices, each below `count` or equal to `IGNORE`."""
-    array = _numbers(targets, "targets", ())
     if array.dtype.kind not in "iu":
         raise InvalidScores(
             f"One target for each row is an index, so they must be integers, not {array.dtype}."
@@ -121,23 +121,6 @@ def _leaves(graph: HexGraph) -> tuple[Any, ...]:
     return graph.leaves
 
 
-def _numbers(values: Any, what: str, columns: tuple[Any, ...]) -> NDArray[Any]:
-    """A DataFrame or Series named by label is matched by name, and anything else by position."""
-    if hasattr(values, "axes") and type(values.axes[-1]).__name__ != "RangeIndex":
-        names = set(values.axes[-1])
-        if not names.isdisjoint(columns):
-            for missing in (label for label in columns if label not in names):
-                raise InvalidScores(f"In the {what}, named by label, there is no entry for {missing!r}.")
-            values = values[list(columns)]
-    try:
-        array = np.asarray(values)
-    except (ValueError, TypeError, RuntimeError) as error:
-        raise InvalidScores(f"The {what} must be an array of numbers: {error}") from None
-    if array.dtype.kind not in "biuf":
-        raise InvalidScores(f"The {what} must be an array of real numbers, not of {array.dtype}.")
-    return array
-
-
 def _from_names(evidence: Mapping[Any, Any], graph: HexGraph) -> NDArray[np.int8]:
     row = np.full(len(graph.labels), -1, np.int8)
     for name, value in evidence.items():
@@ -145,7 +128,9 @@ def _from_names(evidence: Mapping[Any, Any], graph: HexGraph) -> NDArray[np.int8
         if np.ndim(value) or value not in (0, 1, -1):
             raise InvalidScores(f"The evidence for {name!r} must be True or False, not {value!r}.")
         if row[column] not in (-1, value):
-            raise ImpossibleEvidence(f"The evidence has {graph.labels[column]!r} both on and off.")
+            raise ImpossibleEvidence(
+                f"The evidence has {graph.quoted(graph.labels[column])} both on and off."
+            )
         row[column] = value
     return row
 
@@ -156,18 +141,18 @@ def _row(index: Any) -> str:
 
 
 def _contradiction(scores: NDArray[Any], seen: NDArray[Any], graph: HexGraph) -> str:
-    labels, observed = graph.labels, np.flatnonzero(seen == 1).tolist()
+    labels, observed = list(map(graph.quoted, graph.labels)), np.flatnonzero(seen == 1).tolist()
     for start in range(0, len(observed), 512):
         some = observed[start : start + 512]
         _, needed_by, excluded_by = graph.rules.dense_columns(some)
         for label in np.flatnonzero((seen == 0) | (scores == -np.inf)).tolist():
             if needed_by[label]:
                 cause = label if seen[label] == 1 else some[needed_by[label].bit_length() - 1]
-                subject = "" if cause == label else f"its ancestor {labels[label]!r} "
+                subject = "" if cause == label else f"its ancestor {labels[label]} "
                 fault = "has the score -inf" if seen[label] else "is off"
-                return f"{labels[cause]!r} is on, but {subject}{fault}"
+                return f"{labels[cause]} is on, but {subject}{fault}"
         for label in observed:
             if excluded_by[label]:
                 other = some[excluded_by[label].bit_length() - 1]
-                return f"{labels[label]!r} and {labels[other]!r} are both on, but exclude each other"
+                return f"{labels[label]} and {labels[other]} are both on, but exclude each other"
     return "the scores of the labels that are on sum to -inf"

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from hexgraph.errors import InvalidInput, InvalidScores, TooLarge
 from hexgraph.graph import HexGraph
+from hexgraph.graph.arrays import numbers
 from hexgraph.inference.circuit import Circuit
 from hexgraph.inference.compiler.cliques import CliqueTree
 from hexgraph.inference.engine import Array, Engine
@@ -62,8 +63,7 @@ class Model:
             raise InvalidInput(f"The number of samples must be a whole number of at least 0, not {count!r}.")
         if (cells := int(count) * batch.table.size) > MAX_SAMPLE_CELLS:
             raise TooLarge(f"These samples have {cells:,} entries, and the limit is {MAX_SAMPLE_CELLS:,}.")
-        seeds = np.random.default_rng(seed).integers(2**64, size=len(batch.table), dtype=np.uint64)
-        log_z, draws = self._engine.samples(batch.table, batch.seen, int(count), seeds)
+        log_z, draws = self._engine.samples(batch.table, batch.seen, int(count), np.random.default_rng(seed))
         return draws.reshape(count, *batch.checked(log_z).shape, self.circuit.labels)
 
     def from_leaf_logits(self, logits: ArrayLike) -> Array:
@@ -92,11 +92,12 @@ class Model:
         `observed` is evidence, or else one label's column for each row, with -100 for a row to ignore.
         """
         batch = Batch(self.graph, scores)
-        if isinstance(observed, Mapping) or np.shape(observed) != batch.shape:
+        indices = None if isinstance(observed, Mapping) else numbers(observed, "targets", self.graph)
+        if indices is None or indices.shape != batch.shape:
             batch.observe(observed, "targets")
             loss, out = self._engine.evidence_loss(batch.table, batch.seen, gradient, float(scale))
         else:
-            targets = target_indices(observed, self.circuit.labels, "labels")
+            targets = target_indices(indices, self.circuit.labels, "labels")
             loss, out = self._engine.label_loss(batch.table, targets, gradient, float(scale))
             if math.isinf(loss.sum()):
                 batch.seen = one_on(targets, self.circuit.labels)  # for the message

@@ -3,6 +3,7 @@ import subprocess
 import sys
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import hexgraph as hx
@@ -141,3 +142,18 @@ def test_without_torch_the_error_names_the_install_command():
     code = "import sys; sys.modules['torch'] = None; import hexgraph.torch"
     stderr = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stderr
     assert "MissingExtra" in stderr and 'pip install ".[torch]"' in stderr
+
+
+@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float32])
+def test_a_model_takes_a_network_s_outputs_as_they_are(scores, dtype):
+    model, outputs = GRAPH.compile(), scores.to(dtype)
+    plain = outputs.detach().float().numpy()
+    assert np.array_equal(model.marginals(outputs, PARTIAL), model.marginals(plain, PARTIAL.numpy()))
+    assert np.array_equal(model.from_leaf_logits(outputs[:, :4]), model.from_leaf_logits(plain[:, :4]))
+
+
+def test_targets_in_a_data_frame_are_matched_by_name(scores):
+    loss, frame = HexLoss(GRAPH), pd.DataFrame(PARTIAL.numpy(), columns=LABELS)
+    assert loss(scores, frame[LABELS[::-1]]) == loss(scores, PARTIAL)
+    with pytest.raises(hx.InvalidScores, match="array of numbers"):
+        loss(scores, [[1, 0], [1]])

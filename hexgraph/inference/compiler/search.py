@@ -7,6 +7,7 @@ from collections import Counter
 
 from hexgraph.inference.circuit import FIRST_LABEL, ONE, Builder, Circuit
 from hexgraph.inference.compiler.budget import Budget, OverBudget
+from hexgraph.inference.compiler.floor import fewest_gates
 from hexgraph.inference.compiler.folding import Core, fold, induced
 from hexgraph.inference.compiler.orders import Order, candidate_orders, members
 from robustlp.junction.rules import Rules
@@ -47,6 +48,7 @@ def _race(rules: Rules, spent: int, budget: Budget) -> tuple[Circuit, Order]:
         raise OverBudget(f"the limit of {MAX_CORE:,} labels outside plain trees")
     running = [Search(rules, order) for order in candidate_orders(rules, budget)]
     best: Search | None = None
+    first_turn = True
     while running:
         for search in running:
             search.advance(_TURN * (_FAVOUR if search is running[0] else 1))
@@ -56,7 +58,11 @@ def _race(rules: Rules, spent: int, budget: Budget) -> tuple[Circuit, Order]:
         if best:
             running = [s for s in running if len(s.builder) < len(best.builder) and s.steps < _GRACE]
         else:
-            budget.check(spent + running[0].size())
+            favourite, *others = running
+            budget.check(spent + favourite.size())
+            if first_turn:  # will the favourite run out of gates before any search can end?
+                budget.check(min([favourite.floor(), *(_FAVOUR * search.floor() for search in others)]))
+        first_turn = False
     assert best is not None and best.root is not None
     return best.builder.finish(best.root), best.order
 
@@ -81,8 +87,8 @@ class Search:
         self.builder = Builder(rules.count)
         self.root: int | None = None
         self.steps = 0
-        self._above, self._below, self._excluded = dense = induced(rules, order.labels).dense
-        self._related = [a | b | c for a, b, c in zip(*dense, strict=True)]
+        self._above, self._below, self._excluded = self._dense = induced(rules, order.labels).dense
+        self._related = [a | b | c for a, b, c in zip(*self._dense, strict=True)]
         self._splits: dict[int, tuple[int, ...]] = {}
         self._solved: dict[int, int] = {}
         alive = sum(1 << v for v, mask in enumerate(self._excluded) if not mask >> v & 1)
@@ -95,6 +101,10 @@ class Search:
     def size(self) -> int:
         """The memory in use, counted in gates."""
         return max(len(self.builder), len(self._solved) * self.builder.labels // _BITS_PER_GATE)
+
+    def floor(self) -> int:
+        """It cannot end with fewer gates."""
+        return fewest_gates(self._dense, self._related, self.order.starts)
 
     def advance(self, steps: int) -> None:
         stack, solved, until = self._stack, self._solved, self.steps + steps

@@ -101,6 +101,27 @@ def test_bounds_name_the_probabilities_that_break_the_rules(run):
     assert (answer["lower"], answer["upper"]) == pytest.approx((0.33, 0.34))
 
 
+def test_explanations_and_proofs_give_display_names(run):
+    names = {"n1": "dog", "n2": "husky"}
+    hx.write_graph(hx.HexGraph(names.keys(), [("n1", "n2")], names=names), "g.json")
+    Path("p.csv").write_text("husky,0.3\n")
+    text = run("bounds", "g.json", "p.csv", "--event", "n1", "--explain", "--proof", "proof.json")
+    assert "P(dog (n1)=1) ≥ 3/10" in text and text.count("n2") == text.count("husky (n2)") > 0
+    assert len(check_file("proof.json")) == 2
+
+
+def test_a_column_of_file_names_is_not_the_label_file(run):
+    hx.write_graph(hx.HexGraph(["n1", "n2"], names={"n1": "file"}), "g.json")
+    Path("x.csv").write_text("file,n2,n1\na.jpg,1,-1\n")
+    assert run("infer", "g.json", "x.csv", "--map") == "file,n1,n2\na.jpg,0,1\n"
+
+
+def test_the_index_that_pandas_writes_is_not_taken_for_numbered_labels(run):
+    hx.write_graph(hx.HexGraph(range(3)), "g.json")
+    Path("x.csv").write_text(",class,score\n0,2,1.5\n1,1,-1\n2,0,-1\n")
+    assert run("infer", "g.json", "x.csv", "--map") == "0,1,2\n0,0,1\n"
+
+
 def test_broken_rules_are_given_by_display_name(run):
     Path("p.csv").write_text("dog,0.2\nSiberian husky,0.3\n")
     message = run("bounds", "imagenet", "p.csv", "--event", "cat", code=2)

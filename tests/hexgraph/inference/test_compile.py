@@ -9,6 +9,9 @@ import pytest
 from numpy.testing import assert_allclose
 
 import hexgraph as hx
+from hexgraph.inference.compiler.budget import Budget
+from hexgraph.inference.compiler.orders import candidate_orders
+from hexgraph.inference.compiler.search import Search
 from tests.hexgraph.inference.enumeration import legal_states, random_graph
 
 COUNTED = [
@@ -100,6 +103,29 @@ def test_a_hard_graph_is_refused_with_its_cause(method, budget):
     cells, edges = grid(24)
     with pytest.raises(hx.TooLarge, match=rf"within {next(iter(budget))}=.* labels.*: \(\d+, \d+\), "):
         hx.HexGraph(cells, exclusion=edges).compile(method, **budget)
+
+
+def test_a_hopeless_graph_is_refused_before_the_search(monkeypatch):
+    turns, advance = [], Search.advance
+    monkeypatch.setattr(Search, "advance", lambda *arguments: turns.append(advance(*arguments)))
+    cells, edges = grid(40)
+    with pytest.raises(hx.TooLarge, match="max_gates=3_000_000"):
+        hx.HexGraph(cells, exclusion=edges).compile(time_limit=None)
+    assert len(turns) <= 4
+
+
+def test_no_search_ends_below_its_floor():
+    rng, floors = np.random.default_rng(0), []
+    for _ in range(300):
+        pairs = np.sort([rng.choice(22, 2, False) for _ in range(45)])
+        down = rng.random(45) < rng.choice([0, 0.2, 0.9, 1])
+        rules = hx.HexGraph(range(22), pairs[down], pairs[~down]).rules
+        for order in candidate_orders(rules, Budget()):
+            search = Search(rules, order)
+            search.advance(10**9)
+            floors.append(search.floor())
+            assert floors[-1] <= max(1, len(search.builder.finish(search.root)))
+    assert max(floors) >= 16
 
 
 def test_bad_arguments_are_named():

@@ -50,7 +50,30 @@ def test_data_frames_are_matched_by_name(model):
     frame = pd.DataFrame([np.arange(5.0)], columns=LABELS)
     assert_array_equal(model.marginals(frame[LABELS[::-1]]), model.marginals(np.arange(5.0)[None]))
     with pytest.raises(hx.InvalidScores, match="no entry for 'cat'"):
-        model.marginals(frame.rename(columns={"cat": "Cat"}))
+        model.marginals(frame.rename(columns={"cat": "kat"}))
+
+
+def test_display_names_and_other_spellings_never_go_by_position():
+    names = {"n1": "crane", "n2": "crane", "n3": "Sea lion"}
+    model = hx.HexGraph(names.keys(), exclusion="maximal", names=names, leaves=["n2", "n3"]).compile()
+    for logits in pd.Series({"sea_lion": 1, "Crane": 0}), {"n3": 1, "n2": 0}:
+        assert_allclose(model.from_leaf_logits(logits), [0, expit(-1), expit(1)])
+    with pytest.raises(hx.AmbiguousLabel):
+        model.marginals(pd.Series({"Sea lion": 1, "crane": 0, "n1": 0}))
+    with pytest.raises(hx.InvalidScores, match=r"'n3' \(Sea lion\) is named twice"):
+        model.marginals({"n1": 0, "n2": 0, "n3": 0, "Sea lion": 1})
+
+
+def test_whole_numbers_as_labels_are_matched_by_name_but_targets_are_not():
+    model, scores = hx.HexGraph(range(3)).compile(), np.arange(9.0).reshape(3, 3)
+    assert_allclose(model.marginals(pd.DataFrame(scores).iloc[:, ::-1]), expit(scores))
+    shuffled = pd.Series([0, 1, 2], index=[2, 0, 1])
+    assert_allclose(model.loss(scores, shuffled)[0], -np.log(expit(scores.diagonal())))
+
+
+def test_messages_give_display_names(imagenet):
+    with pytest.raises(hx.ImpossibleEvidence, match=r"'n02084071' \(dog\) and 'n02121620' \(cat\)"):
+        imagenet.marginals(np.zeros(1860), {"dog": True, "cat": True})
 
 
 @pytest.mark.parametrize("question", ["marginals", "log_partition", "map", "sample"])
@@ -99,6 +122,13 @@ def test_a_masked_target_keeps_an_exact_gradient(model):
 def test_seeds_repeat_and_rows_differ(model):
     first, again, other = (model.sample(np.zeros((2, 5)), 50, seed=seed) for seed in (1, 1, 2))
     assert (first == again).all() and (first != other).any() and (first[:, 0] != first[:, 1]).any()
+
+
+def test_draws_made_in_several_calls_are_independent(model, monkeypatch):
+    monkeypatch.setattr("hexgraph.inference.engine._DRAWN_AT_ONCE", 1)
+    draws = model.sample(np.zeros(5), 6400, seed=0)
+    assert len(np.unique(draws.reshape(100, -1), axis=0)) == 100
+    assert_allclose(draws.mean(axis=0), model.marginals(np.zeros(5)), atol=0.03)
 
 
 @pytest.mark.parametrize("scale", [1, 30, 10_000])

@@ -62,6 +62,12 @@ def test_map_without_exclusion_is_the_edge_polytope_and_a_min_cut():
         )
 
 
+def test_a_min_cut_takes_scores_by_name_and_minus_infinity():
+    graph = hx.HexGraph(["a", "b", "c"], [("a", "b")])
+    assert hx.min_cut_map(graph, {"c": -1, "b": 2, "a": -1}).tolist() == [True, True, False]
+    assert hx.min_cut_map(graph, [-float("inf"), 2, 1]).tolist() == [False, False, True]
+
+
 def test_map_over_the_junction_tree_is_always_exact():
     for graph, scores in scored(random_graphs(100, consistent=True)):
         solution = programs.map_junction_tree(graph, scores).solve()
