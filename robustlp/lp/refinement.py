@@ -99,7 +99,9 @@ def refined(answer: Residuals, model: Model, backend: Backend, deadline: Deadlin
             break
         x, y = answer.x, answer.y
         give, drag = ROUNDING * np.r_[0 * x, answer.row_sizes], ROUNDING * np.r_[answer.column_sizes, 0 * y]
-        step = Correction(answer.form, np.r_[x, answer.slack], np.r_[answer.reduced, -y], backend, give, drag)
+        # Prices that already pass hold only noise, which must not be magnified.
+        prices = answer.prices if answer.dual_feasible else np.r_[answer.reduced, -y]
+        step = Correction(answer.form, np.r_[x, answer.slack], prices, backend, give, drag)
         if (change := step.solve(basis, deadline)) is None:
             break
         answer, basis = tidied(answer.form, (x + change[0], y + change[1]), step.units), step.basis()

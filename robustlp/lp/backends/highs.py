@@ -21,6 +21,7 @@ OPTIONS = {
 # Masses near one tolerance can make a feasible program "infeasible"; the other is then far from them.
 TOLERANCES = (1e-10, 1e-7)
 PRESOLVE_ENTRIES = 2_000
+PRIMAL = 4
 # The interior-point solver wins on long chains of capacities. On lifted junction trees it is far slower.
 INTERIOR_CAPACITIES = 50_000
 STATUSES = np.array(
@@ -73,6 +74,7 @@ class Model(backends.Model):
             self.interior = False  # from now on there is a basis to start from
             deadline.run(highs.run, lambda: stopped.append(True), self.entries)
             if highs.getModelStatus() == highspy.HighsModelStatus.kOptimal:
+                self._set(simplex_strategy=PRIMAL)  # for the next cost, this basis is still feasible
                 solution = highs.getSolution()
                 return np.array(solution.col_value), np.array(solution.row_dual)
         return None
