@@ -39,7 +39,7 @@ class Scaling(NamedTuple):
         matrix = form.matrix
         data = floats(matrix.data) * (self.rows[matrix.rows] * self.columns[matrix.columns])
         rhs = floats(form.rhs) * self.rows
-        return Form(np.zeros(matrix.shape[1]), matrix.holding(data), form.senses, rhs, form.signs)
+        return Form(np.zeros(matrix.shape[1]), matrix.holding(data), form.senses, rhs, form.signs, form.floor)
 
     def cost(self, cost: np.ndarray) -> tuple[np.ndarray, float]:
         """The scaled cost, whose largest entry is near 1, and the unit in which it counts."""

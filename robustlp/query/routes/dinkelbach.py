@@ -31,7 +31,8 @@ def dinkelbach(lifted: Lifted, end: End, options: Options) -> Solution | None:
             # The total is 1. It keeps the optimum away from 0, where no relative check could pass.
             yield numerator - ratio * denominator - sign * total
 
-    for solution in options.solve_each(program, objectives(), exact=False):
+    # The condition is not rare, so an error in the last digit of the total does no harm in any cell.
+    for solution in options.solve_each(program, objectives(), exact=False, normwise=True):
         mass = solution.primal["mass"]
         top, bottom = (sum(matrix.dot(mass)[0] for _, matrix in e.terms) for e in (numerator, denominator))
         if best and sign * (ratio * bottom - top) <= 1e-14 * abs(top):
