@@ -41,7 +41,7 @@ def markdown(table: pd.DataFrame, heading: str = "{}") -> str:
 
 
 def draw_spread(ax: Axes, rows: pd.DataFrame, x: str, y: str, by: str, **style: Any) -> None:
-    """A line for each value of `by`: the mean of `y` at each `x`, ± one standard deviation within its range."""
+    """A line for each value of `by`: the mean of `y` at each `x`, ± a standard deviation within its range."""
     style = {"marker": "o", "markersize": 3, **style}
     for name, group in rows.groupby(by, sort=False):
         values = group.groupby(x)[y]

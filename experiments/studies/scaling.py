@@ -65,7 +65,8 @@ def measure(run: Run) -> pd.DataFrame:
 
 def _times(run: Run, question: str, solver: str, seed: int) -> Iterator[Row]:
     for n in VARIABLES[:2] if run.tiny else VARIABLES:
-        solve, times = _task(question, solver, n, seed), []
+        solve = _task(question, solver, n, seed)
+        times: list[float] = []
         try:
             # The first call may load a solver, so there are always two.
             while len(times) < 2 or (sum(times) < 0.01 and not run.tiny):
