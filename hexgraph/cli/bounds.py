@@ -79,14 +79,12 @@ def _with_names(graph: HexGraph) -> HexGraph:
 
     if not graph.names:
         return graph
-    new = {
-        label: f"{graph.names[label]} ({label})" if label in graph.names else label for label in graph.labels
-    }
+    new = [f"{graph.names[v]} ({v})" if v in graph.names else v for v in graph.labels]
     hierarchy, exclusion = (
-        [(new[a], new[b]) for a, b in edges]
-        for edges in (graph.hierarchy, () if graph.is_maximal else graph.exclusion)
+        [(new[a], new[b]) for a, b in edges.tolist()]
+        for edges in (graph.hierarchy_edges, graph.exclusion_edges)
     )
-    return HexGraph(new.values(), hierarchy, "maximal" if graph.is_maximal else exclusion)
+    return HexGraph(new, hierarchy, "maximal" if graph.is_maximal else exclusion)
 
 
 def _read(path: str, graph: HexGraph) -> dict[int, Fraction]:

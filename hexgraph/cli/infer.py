@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 import json
+import sys
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -72,15 +75,23 @@ def infer(
             result = model.map(table, observed).astype(int) if best else model.marginals(table, observed)
     header = [*sheet.extra[0], *graph.labels]
     rows = ([*extra, *values.tolist()] for extra, values in zip(sheet.extra[1:], result, strict=True))
-    if as_json:
-        text = json.dumps([dict(zip(header, row, strict=True)) for row in rows], indent=2) + "\n"
-    else:
-        text = csv_text([header, *rows])
+    lines = _json_lines(header, rows) if as_json else (csv_text([row]) for row in chain([header], rows))
     if output is None:
-        print(text, end="")
+        sys.stdout.writelines(lines)
     else:
-        with replacing(output) as scratch:
-            scratch.write_text(text, "utf-8")
+        with (
+            shell.working("Writing"),
+            replacing(output) as scratch,
+            scratch.open("w", encoding="utf-8") as file,
+        ):
+            file.writelines(lines)
+
+
+def _json_lines(header: list[Any], rows: Iterable[list[Any]]) -> Iterator[str]:
+    """A list with one object on each line, so that it is never all in memory."""
+    for k, row in enumerate(rows):
+        yield (",\n" if k else "[\n") + json.dumps(dict(zip(header, row, strict=True)))
+    yield "\n]\n"
 
 
 def _evidence(texts: list[str], graph: HexGraph) -> dict[Any, bool] | None:

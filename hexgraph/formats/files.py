@@ -29,7 +29,12 @@ def read_graph(path: FilePath, *, maximal: bool = False) -> HexGraph:
 
                 graph = read_edge_list(path)
             case _:
-                graph = from_json(read_text(path))
+                text = read_text(path)
+                if ".json" not in os.fspath(path).lower() and not text.lstrip().startswith("{"):
+                    raise InvalidGraph(
+                        "It is not JSON, and its name does not end in .hxg, .csv, .tsv, .txt, .xlsx or .mat."
+                    )
+                graph = from_json(text)
         if not maximal:
             return graph
         if len(graph.exclusion_edges):

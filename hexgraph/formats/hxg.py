@@ -40,6 +40,8 @@ def _sections(text: str) -> dict[str, list[tuple[int, str]]]:
     sections: dict[str, list[tuple[int, str]]] = {"#E#": [], "#X#": [], "#H#": []}
     current = None
     for number, line in enumerate(map(str.strip, text.splitlines()), start=1):
+        if re.match(r"#+(\s|$)", line):
+            continue  # a comment
         if line.upper() in sections:
             current = sections[line.upper()]
         elif re.match(r"#\w*#", line) or (line and current is None):

@@ -77,7 +77,9 @@ def _label_column(sheet: Sheet, graph: HexGraph) -> int | None:
             f"{sheet.where(0)}: no label is in this header or down the side. Numbers are matched "
             f"to labels by name, such as {graph.labels[:3]}."
         )
-    return side if down[side] > across or (across <= 1 and headless) or (named and not across) else None
+    # In a large graph, the headings "label" and "score" are themselves display names.
+    listing = named and (not across or (len(header) == 2 and not is_number(sheet.rows[-1][side])))
+    return side if down[side] > across or (across <= 1 and headless) or listing else None
 
 
 def _across(sheet: Sheet, graph: HexGraph, preferred: Collection[int], exact: bool) -> Scores:

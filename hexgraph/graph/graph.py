@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, overload
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,7 +21,7 @@ from robustlp.display import preformatted
 from robustlp.junction.rules import CyclicRules, Rules
 
 if TYPE_CHECKING:
-    from hexgraph.inference import Model
+    from hexgraph.inference import JunctionTreeModel, Model
     from robustlp.model.events import Legal
 
 Pairs = tuple[tuple[Any, Any], ...]
@@ -244,6 +244,10 @@ class HexGraph:
 
         return count_states(self, **budget)
 
+    @overload
+    def compile(self, method: Literal["junction-tree"], **budget: Any) -> JunctionTreeModel: ...
+    @overload
+    def compile(self, method: str = "auto", **budget: Any) -> Model: ...
     def compile(self, method: str = "auto", **budget: Any) -> Model:
         """A model for exact inference: the smallest circuit found, or Algorithm 2 for "junction-tree"."""
         self.require_consistent()

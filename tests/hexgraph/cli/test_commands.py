@@ -116,6 +116,14 @@ def test_a_column_of_file_names_is_not_the_label_file(run):
     assert run("infer", "g.json", "x.csv", "--map") == "file,n1,n2\na.jpg,0,1\n"
 
 
+def test_headings_may_also_be_display_names(run):
+    hx.write_graph(hx.HexGraph(["n1", "n2", "n3"], names={"n1": "label", "n2": "probability"}), "g.json")
+    Path("p.csv").write_text("label,probability\nn3,0.3\n")
+    assert json.loads(run("bounds", "g.json", "p.csv", "--event", "n3", "--json"))["upper"] == pytest.approx(
+        0.3
+    )
+
+
 def test_the_index_that_pandas_writes_is_not_taken_for_numbered_labels(run):
     hx.write_graph(hx.HexGraph(range(3)), "g.json")
     Path("x.csv").write_text(",class,score\n0,2,1.5\n1,1,-1\n2,0,-1\n")

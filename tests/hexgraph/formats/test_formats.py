@@ -196,3 +196,14 @@ def test_damaged_files_get_a_named_error(saved, name, content, read):
             read(saved(name, damaged))
             accepted += 1
     assert accepted < 400
+
+
+def test_a_comment_in_hxg_is_no_label(tmp_path):
+    (tmp_path / "g.hxg").write_text("# pets\n#E#\n# two of them\ndog #1\n#X#\n## rivals\ndog #1\n")
+    assert hx.read_graph(tmp_path / "g.hxg") == hx.HexGraph(["dog", "#1"], exclusion=[("dog", "#1")])
+
+
+def test_an_unknown_format_names_the_known_ones(tmp_path):
+    (tmp_path / "g.dot").write_text("digraph { a -> b }")
+    with pytest.raises(hx.InvalidGraph, match=r"does not end in \.hxg"):
+        hx.read_graph(tmp_path / "g.dot")
