@@ -78,5 +78,5 @@ def junction_tree(
         f"{len(shown)} of " * (len(shown) < len(cliques))
         + f"{len(cliques):,} clique{'s' * (len(cliques) > 1)}"
     )
-    title(tree.diagram.ax, f"{count}; width {model.tree.width:,}; {sum(counts):,} legal states in all")
+    title(tree.diagram.ax, f"{count}; width {model.tree.width:,}; {sum(counts):,} clique states in all")
     return tree.diagram.ax

@@ -26,7 +26,7 @@ def graph(
     most: int = 30,
     ax: Axes | None = None,
 ) -> Axes:
-    """Arrows from parents to children, and red lines between labels that exclude each other.
+    """Arrows from parents to children, and orange lines between labels that exclude each other.
 
     Args:
         marginals: One probability for each label, such as `model.marginals(scores)`. It shades the boxes.
@@ -67,7 +67,7 @@ def graph(
     elif pairs:
         entries.append((Line2D([], [], color=RED, linestyle="--"), "exclusion"))
         for a, b in sorted(map(sorted, pairs)):
-            tree.arc(a, b, color=RED, linestyle="--", alpha=1 if len(pairs) < 12 else 0.35)
+            tree.join(a, b, drop=4, color=RED, linestyle="--", alpha=1 if len(pairs) < 12 else 0.35)
     legend(tree.diagram.ax, entries)
     title(tree.diagram.ax, "; ".join(notes))
     return tree.diagram.ax

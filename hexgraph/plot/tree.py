@@ -1,17 +1,18 @@
 """A forest of text boxes: from left to right, or as an indented outline where that would be too wide."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.patches import FancyArrowPatch
+from matplotlib.path import Path
 
 from hexgraph.errors import InvalidInput
 from robustlp.plot.canvas import GREY, Diagram, extent
 
 MAX_BOXES, MAX_WIDTH = 300, 760
-GAP, INDENT = 42, 26
+GAP, INDENT, SPACING = 42, 26, 9
 
 
 def require_few(most: object) -> None:
@@ -30,25 +31,28 @@ class Tree:
     ) -> None:
         self.sizes = {v: extent(text) for v, text in texts.items()}
         self.children: dict[Any, list[Any]] = defaultdict(list)
-        depths, columns = {None: -1}, defaultdict[int, float](float)
+        depths, widths = {None: -1}, defaultdict[int, float](float)
         for v, parent in parents.items():
             self.children[parent].append(v)
             depths[v] = depths[parent] + 1
-            columns[depths[v]] = max(columns[depths[v]], self.sizes[v][0] + GAP)
-        self.outline = sum(columns.values()) > MAX_WIDTH
+            widths[depths[v]] = max(widths[depths[v]], self.sizes[v][0] + GAP)
+        self.outline = sum(widths.values()) > MAX_WIDTH
         self.left = {
-            v: 12 + (INDENT * depths[v] if self.outline else sum(map(columns.__getitem__, range(depths[v]))))
+            v: 12 + (INDENT * depths[v] if self.outline else sum(map(widths.__getitem__, range(depths[v]))))
             for v in texts
         }
+        self.columns: dict[float, list[Any]] = defaultdict(list)
+        for v in parents:
+            self.columns[self.left[v]].append(v)
         self.y: dict[Any, float] = {}
         height = 0.0
         for root in self.children[None]:
             height = self._place(root, height)
-        self.diagram = Diagram(ax, max(self.right(v)[0] for v in texts) + margin, height)
+        self.diagram = Diagram(ax, max(map(self.right, texts)) + margin, height)
 
     def _place(self, v: Any, top: float) -> float:
         """Places `v` and all under it, from `top` down, and returns the bottom."""
-        own = self.sizes[v][1] + (4 if self.outline else 9)
+        own = self.sizes[v][1] + (4 if self.outline else SPACING)
         bottom, children = top + own * self.outline, self.children[v]
         for child in children:
             bottom = self._place(child, bottom)
@@ -56,34 +60,55 @@ class Tree:
         self.y[v] = max(middle, top + own / 2)
         return max(bottom, self.y[v] + own / 2)
 
-    def right(self, v: Any) -> tuple[float, float]:
-        return self.left[v] + self.sizes[v][0], self.y[v]
+    def right(self, v: Any) -> float:
+        return self.left[v] + self.sizes[v][0]
 
     def link(self, parent: Any, child: Any, head: bool = True) -> None:
         """A line from a box to one that lies further right."""
-        start, stop = self.right(parent), (self.left[child], self.y[child])
-        if not self.outline:
-            self.line(start, stop, "arc3", head, color=GREY)
-        elif child in self.children[parent]:
-            self.line((self.left[parent] + 6, start[1]), stop, "angle,angleA=90,angleB=0", head, color=GREY)
+        if self.outline and child in self.children[parent]:
+            x, y = self.left[parent] + 6, self.y[child]
+            self._draw(Path([(x, self.y[parent]), (x, y), (self.left[child], y)]), head, color=GREY)
         else:
-            self.arc(parent, child, head, color=GREY)
+            self.join(parent, child, head, color=GREY)
 
-    def arc(self, a: Any, b: Any, head: bool = False, **style: Any) -> None:
-        """A curve between the right sides of two boxes, which bulges to the right."""
-        start, stop = self.right(a), self.right(b)
-        if head:  # at the corner, where the box does not hide it
-            stop = stop[0] - 2, stop[1] + self.sizes[b][1] / (-2 if start[1] < stop[1] else 2)
-        bend = min(0.6, 70 / (abs(start[1] - stop[1]) + abs(start[0] - stop[0]) + 1))
-        self.line(start, stop, f"arc3,rad={-bend if start[1] < stop[1] else bend}", head, **style)
+    def join(self, a: Any, b: Any, head: bool = False, drop: float = 0, **style: Any) -> None:
+        """A line that passes behind no box. Its ends are `drop` below the middles of the two."""
+        if self.outline or self.left[a] == self.left[b]:
+            path = self._round(a, b, drop)
+        else:
+            path = self._across(a, b, drop) if self.left[a] < self.left[b] else self._across(b, a, drop)
+        self._draw(path, head, **style)
 
-    def line(self, start: Any, stop: Any, path: str, head: bool = False, **style: Any) -> None:
-        shape: dict[str, Any] = {
-            "arrowstyle": "-|>" if head else "-",
-            "mutation_scale": 8 * self.diagram.scale,
-        }
-        patch = FancyArrowPatch(
-            start, stop, connectionstyle=path, shrinkA=0, shrinkB=0, linewidth=0.9, **shape
+    def _round(self, a: Any, b: Any, drop: float) -> Path:
+        """From right side to right side, round the boxes in between."""
+        start, stop = self.y[a], self.y[b]
+        beside = self.left if self.outline else self.columns[self.left[a]]
+        x = max(self.right(v) for v in beside if min(start, stop) <= self.y[v] <= max(start, stop)) + 5
+        bulge = x + min(GAP - 4, 10 + abs(stop - start) / 6)
+        xs, ys = [self.right(a), x, bulge, bulge, x, self.right(b)], [start + drop] * 3 + [stop + drop] * 3
+        return Path(
+            list(zip(xs, ys, strict=True)), [Path.MOVETO, Path.LINETO, *[Path.CURVE4] * 3, Path.LINETO]
         )
-        patch.set(**style)
+
+    def _across(self, a: Any, b: Any, drop: float) -> Path:
+        """Level through each column, in a gap between its boxes, and sloping only between columns."""
+        points = [(self.right(a), self.y[a] + drop)]
+        for left, boxes in self.columns.items():
+            if self.left[a] < left < self.left[b]:
+                share = (left - self.left[a]) / (self.left[b] - self.left[a])
+                points.append((left - 3, self._gap(boxes, self.y[a] + share * (self.y[b] - self.y[a]))))
+            if self.left[a] <= left < self.left[b]:
+                points.append((max(map(self.right, boxes)) + 3, points[-1][1]))
+        return Path([*points, (self.left[b], self.y[b] + drop)])
+
+    def _gap(self, boxes: Sequence[Any], wanted: float) -> float:
+        """The nearest height at which a line clears these boxes."""
+        spans = [(self.y[v], (self.sizes[v][1] + SPACING) / 2) for v in boxes]
+        heights = [wanted, *(y + side * reach for y, reach in spans for side in (-1, 1))]
+        clear = (h for h in heights if all(abs(h - y) > reach - 0.1 for y, reach in spans))
+        return min(clear, key=lambda h: abs(h - wanted))
+
+    def _draw(self, path: Path, head: bool, **style: Any) -> None:
+        patch = FancyArrowPatch(path=path, arrowstyle="-|>" if head else "-", linewidth=0.9)
+        patch.set(mutation_scale=8 * self.diagram.scale, **style)
         self.diagram.ax.add_patch(patch)

@@ -76,6 +76,8 @@ class Diagram:
         self.ax = axes(ax, width / POINTS_PER_INCH + 0.3, height / POINTS_PER_INCH + 0.9)
         room = np.array(self.ax.get_window_extent().size) * POINTS_PER_INCH / self.ax.figure.dpi
         self.scale = 1 if ax is None else min(1, room[0] / (width + 10), room[1] / (height + 10))
+        if ax is not None:  # spare room stays empty, so that the boxes keep their shape
+            width, height = room / self.scale - 10
         self.ax.set(xlim=(-5, width + 5), ylim=(height + 5, -5))
         self.ax.set_axis_off()
 

@@ -62,7 +62,9 @@ def polytopes(
     ax.spines[["top", "right"]].set_visible(False)
     legend(ax, [(marginal, "marginal polytope"), (local, "local polytope"), (point, "these tables")])
     same = all(np.isclose(inner, corner, atol=1e-7).all(axis=1).any() for corner in outer)
-    title(ax, "In this plane the two are equal" if same else "Tables can agree and yet have no joint")
+    title(
+        ax, "In this plane the two are equal" if same else "Between the two, tables agree but have no joint"
+    )
     return ax
 
 

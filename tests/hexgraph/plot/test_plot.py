@@ -2,6 +2,7 @@ from itertools import combinations
 
 import numpy as np
 import pytest
+from matplotlib.patches import FancyArrowPatch, FancyBboxPatch
 
 import hexgraph as hx
 from hexgraph.cli import main
@@ -35,13 +36,32 @@ def test_imagenet_is_summarised_with_no_boxes_overlapping():
     assert len(boxes) == 30 and not any(a.overlaps(b) for a, b in combinations(boxes, 2))
 
 
+@pytest.mark.parametrize("longest", [6, 24], ids=["columns", "outline"])
+def test_no_edge_passes_behind_a_box(longest):
+    rng = np.random.default_rng(0)
+    for _ in range(4):
+        labels = [f"{i}{'m' * rng.integers(longest // 3, longest)}" for i in range(12)]
+        hierarchy, exclusion = ([e for e in combinations(labels, 2) if rng.random() < p] for p in (0.25, 0.1))
+        ax = hx.plot.graph(hx.HexGraph(labels, hierarchy, exclusion), ax=blank())
+        boxes = [box.get_bbox().padded(-1) for box in ax.patches if isinstance(box, FancyBboxPatch)]
+        lines = [line.get_path() for line in ax.patches if isinstance(line, FancyArrowPatch)]
+        assert len(boxes) == 12 and len(lines) >= len(hierarchy)
+        for line in lines:
+            steps = (
+                curve(np.linspace(0, 1, 40)) for curve, code in line.iter_bezier() if code != line.CLOSEPOLY
+            )
+            points = np.concatenate(list(steps))[40:]
+            inside = [box for box in boxes if box.count_contains(points)]
+            assert all(box.padded(2).contains(*line.vertices[0]) for box in inside)
+
+
 def test_the_junction_tree_counts_legal_states():
     shown = words(hx.plot.junction_tree(PETS, ax=blank()))
     assert {
         "dog, husky",
         f"cat, {ODD}",
         "3 of 2^2 states",
-        "3 cliques; width 1; 9 legal states in all",
+        "3 cliques; width 1; 9 clique states in all",
     } <= set(shown)
 
 

@@ -40,6 +40,12 @@ def test_the_cut_arcs_are_full_and_add_up_to_the_bound():
     assert {ODD, "Maximum flow = minimum cut = 20 of 100 = 0.2"} <= set(words(ax))
 
 
+def test_a_diagram_keeps_its_shape_on_axes_of_any_shape():
+    ax = rl.plot.flow(CHAIN, BOX, ax=blank())
+    across, down = ax.transData.transform((1, 1)) - ax.transData.transform((0, 0))
+    assert across == pytest.approx(-down)
+
+
 def test_a_long_chain_shows_its_cut_and_a_star_is_refused():
     tables = {
         (i, i + 1): [[0.1, 0.4], [0.4, 0.1]] if i == 70 else [[0.3, 0.2], [0.2, 0.3]] for i in range(99)
