@@ -32,6 +32,7 @@ class Writer:
         self.bound, self.argument, self.most, self.problem = bound, argument, most, bound.problem
         self.relation = RELATION[bound.end]
         self.given = event_text(self.problem.given, self.problem.space)
+        self.records = record_count(bound.marginals)
 
     def text(self) -> str:
         paragraphs = [
@@ -80,14 +81,16 @@ class Writer:
         yield f"Average over all individuals{', taking what is not known exactly at its worst' * loose}:"
         left, right = sides("P")
         numbers = _summands(self.products(step, digits))
-        result = _summands([(self.number(self.result(step)), "")])
-        lines = [(relation, right), (relation if loose else "=", numbers), ("=", result)]
+        results = [self.share(self.result(step))]
+        results += [self.number(self.bound.value)] if self.argument.form is Form.MEAN else []
+        lines = [(relation, right), (relation if loose else "=", numbers)]
+        lines += [("=", _summands([(result, "")])) for result in results]
         yield from _chain(left, [line for i, line in enumerate(lines) if not i or line[1] != lines[i - 1][1]])
         yield from self.counts(step)
 
     def counts(self, step: Inequality) -> Iterator[str]:
         """The same sum over the records, where the tables count them."""
-        total, pairs = record_count(self.bound.marginals), [(term.weight, term.mean) for term in step.terms]
+        total, pairs = self.records, [(term.weight, term.mean) for term in step.terms]
         if not (total and pairs) or step.omitted.count or step.problem.event is None:
             return
         pairs += [(step.constant, 1)] if step.constant else []
@@ -100,9 +103,9 @@ class Writer:
 
     def conclusion(self) -> Iterator[str]:
         argument, value = self.argument, self.number(self.bound.value)
-        means = [self.number(step.mean, 8) for step in argument.steps]
+        means = [self.share(step.mean, 8) for step in argument.steps]
         if argument.form is Form.KNOWN_CONDITION:
-            condition = self.number(argument.condition, 8)
+            condition = self.share(argument.condition, 8)
             yield f"Divide by P({self.given}), which the tables give as {condition}:"
             ratio = f"{_operand(means[0])} / {_operand(condition)}"
             yield from _chain(self.quantity, [(self.relation, [ratio]), ("=", [value])])
@@ -134,7 +137,7 @@ class Writer:
         ]
         width = max(len(rate) for rate, _ in rows)
         for rate, term in rows:
-            name, now = self.name(term.function, "P"), self.number(term.mean)
+            name, now = self.name(term.function, "P"), self.share(term.mean)
             yield f"    {rate:>{width}} × the change in {name}, now {now}, {self.source(term)}"
         if more := len(rates) - len(rows) + sum(step.omitted.count for step in argument.steps):
             yield f"    and by {more:,} more such terms."
@@ -148,7 +151,7 @@ class Writer:
             yield "Empty cells must stay empty for this to hold."
         yield f"The sharp bound is never {'below' if lower else 'above'} this argument's bound."
         if self.bound.sharp:
-            yield "They are equal until another argument does better. At a kink, that happens at once."
+            yield "They are equal until another argument does better, which can happen at once."
 
     @property
     def quantity(self) -> str:
@@ -180,6 +183,12 @@ class Writer:
     def number(self, number: Number, digits: int = 6) -> str:
         return number_text(number if self.problem.exact else float(number) + 0.0, digits)
 
+    def share(self, mean: Number, digits: int = 6) -> str:
+        """An exact count over the number of records is left unreduced, so that the user knows it again."""
+        if self.problem.exact and self.records and mean % 1 and not mean * self.records % 1:
+            return f"{mean * self.records}/{self.records}"
+        return self.number(mean, digits)
+
     def weight(self, weight: Number, digits: int) -> str:
         small = isinstance(weight, Fraction) and weight.denominator < 1000
         return str(weight) if small else self.number(weight, digits)
@@ -197,7 +206,7 @@ class Writer:
 
     def products(self, step: Inequality, digits: int) -> list[Piece]:
         pieces = [
-            (self.weight(t.weight, digits), _operand(self.number(t.mean, digits), "-")) for t in step.terms
+            (self.weight(t.weight, digits), _operand(self.share(t.mean, digits), "-")) for t in step.terms
         ]
         pieces += [(self.number(step.omitted.mean, digits), "")] if step.omitted.count else []
         total = "" if step.total == 1 else self.number(step.total, digits)

@@ -23,9 +23,17 @@ TWO = {("a",): [3, 7], ("b",): [4, 6]}
 def test_two_events_give_frechets_inequalities(method, exact):
     low, high = rl.bounds(rl.Marginals(TWO), {"a": 1, "b": 1}, method=method, exact=exact)
     assert "1[a=1 and b=1] ≥ 1[a=1] + 1[b=1] − 1\n" in low.explain()
-    assert ("= 7/10 + 3/5 − 1\n" if exact else "= 0.7 + 0.6 − 1\n") in low.explain()
+    assert ("= 7/10 + 6/10 − 1\n" if exact else "= 0.7 + 0.6 − 1\n") in low.explain()
     assert "7 + 6 − 10 = 3 of 10" in low.explain()
     assert "1[a=1 and b=1] ≤ 1[b=1]\n" in high.explain()
+
+
+def test_counts_keep_their_total_until_the_last_line():
+    mu = rl.Marginals({("a", "b"): [[1, 1], [2, 4]], ("c",): [2, 6]})
+    text = rl.lower(mu, {"a": 1, "c": 1}, exact=True).explain()
+    assert displays(text)[1][0][2:] == ["6/8 + 6/8 − 1", "4/8", "1/2"] and "now 6/8" in text
+    text = rl.lower(mu, {"b": 1}, given={"a": 1}, exact=True).explain()
+    assert displays(text)[-1][0][1:] == ["(4/8) / (6/8)", "2/3"]
 
 
 @pytest.mark.parametrize("solver", ["highs", "glop", "cvxpy"])
