@@ -18,9 +18,9 @@ class Claim(Generic[Instance]):
     """On every instance, all `routes` give the same value; with `relation="<="`, they do not decrease.
 
     A route takes an instance and returns a value: a number, an array, a set, None, or a tuple or dict of
-    values. It may return a `Program`, which stands for its optimum. It may also be a generator that yields a
-    program, or a list of them, and is sent the solutions. A route with programs runs once for each solver.
-    A failed `require` or assertion, or a program with no optimum, refutes the claim.
+    values. A `Program` in any of these places stands for its optimum. A route may also be a generator that
+    yields a program, or a list of them, and is sent the solutions. A route with programs runs once for each
+    solver. A failed `require` or assertion, or a program with no optimum, refutes the claim.
 
     `generate(rng)` draws an instance, and `exhaustive()` lists some that always run. Those for which
     `applies` is false are left out. An `example` runs first, and is the one that a walk-through shows.

@@ -49,7 +49,7 @@ class Run:
         value = self.first = route(instance)
         if isgenerator(value):
             value = yield from value
-        return (yield value).value if isinstance(value, Program) else value
+        return (yield from _optima(value))
 
     def resume(self, answer: Any) -> None:
         """Goes on to the route's next programs, or to its end."""
@@ -83,6 +83,18 @@ class Trial:
     @property
     def errors(self) -> set[type]:
         return {type(run.error) for run in self.runs if run.error}
+
+
+def _optima(value: Any) -> Generator[Program, Any, Any]:
+    """The value with each program in it replaced by its optimum."""
+    if isinstance(value, Program):
+        return (yield value).value
+    if type(value) not in (tuple, list, dict):
+        return value
+    items = []
+    for item in value.values() if isinstance(value, dict) else value:
+        items.append((yield from _optima(item)))
+    return dict(zip(value, items, strict=True)) if isinstance(value, dict) else type(value)(items)
 
 
 def evaluate(claim: Claim[Any], instances: Sequence[Any]) -> list[Trial]:

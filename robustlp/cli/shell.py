@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import Annotated, Any, NoReturn
 
 import typer
+from typer.core import TyperArgument, TyperGroup
 
 from robustlp.errors import RobustLPError, VerificationError
 
@@ -48,9 +49,20 @@ _KEYWORD = re.compile(
 _FLAGS = {"weights": "weight", "Marginals.from_data": "data"}
 
 
+class _Commands(TyperGroup):
+    def get_command(self, ctx: Any, cmd_name: str) -> Any:
+        """Its help names an argument without the Python type, such as `<list[str]>`, that typer adds."""
+        command = super().get_command(ctx, cmd_name)
+        for parameter in command.params if command else ():
+            if isinstance(parameter, TyperArgument):
+                parameter.display_type_rich = lambda ctx: None  # type: ignore[method-assign]
+        return command
+
+
 def new_app(summary: str) -> typer.Typer:
     """Commands are added with `app.command()(function)`. Help is plain text, which is quick to print."""
     app = typer.Typer(
+        cls=_Commands,
         help=summary,
         no_args_is_help=True,
         add_completion=False,

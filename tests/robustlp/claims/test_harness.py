@@ -54,6 +54,17 @@ def test_a_true_claim_passes_with_both_solvers():
     assert report.routes == ["largest", "LP (cvxpy)", "LP (OR-Tools)"]
 
 
+def test_programs_inside_tuples_and_dicts_stand_for_their_optima():
+    routes = {
+        "direct": lambda costs: (max(costs), {"of two": max(costs[:2]), "count": 5}),
+        "LPs": lambda costs: (best_share(costs), {"of two": best_share(costs[:2]), "count": len(costs)}),
+    }
+    claim = replace(VERTEX, routes=routes)
+    assert verify(claim) and verify(claim).routes == ["direct", "LPs (cvxpy)", "LPs (OR-Tools)"]
+    wrong = claim.swapping("direct", lambda costs: (max(costs), {"of two": costs[0], "count": len(costs)}))
+    assert verify(wrong).verdict == "refuted"
+
+
 def test_a_failure_is_shrunk_and_names_its_seed():
     report = verify(FIRST, seed=7)
     assert not report and report.counterexample.instance == (0, 1)
@@ -190,3 +201,7 @@ def test_the_command_suggests_an_id(capsys):
 def test_the_command_stops_at_its_time_limit(capsys):
     code, _, err = command(capsys, "--trials", "100000000", "--time-limit", "0.05")
     assert code == 2 and "time limit" in err
+
+
+def test_the_help_shows_no_python_types(capsys):
+    assert "  ID  Claims to run" in command(capsys, "--help")[1]
