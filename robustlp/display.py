@@ -45,7 +45,7 @@ class Display:
 
 
 def preformatted(text: str) -> str:
-    return f'<pre {_PLAIN} style="white-space: pre-wrap">{escape(text)}</pre>'
+    return f'<pre {_PLAIN} style="white-space: pre-wrap; word-break: normal">{escape(text)}</pre>'
 
 
 def clipped(text: object, most: int) -> str:

@@ -6,6 +6,9 @@ from shutil import get_terminal_size
 
 from robustlp.lp.display.outline import Cell, Outline
 
+# These classes keep MathJax from reading a pair of $ in a name as a formula.
+_PLAIN = 'class="tex2jax_ignore mathjax_ignore"'
+
 
 def lines(cell: Cell, width: int) -> list[str]:
     """The phrases on lines of about this width."""
@@ -65,4 +68,4 @@ def html(outline: Outline) -> str:
     for title, rows in outline.sections:
         body += [cells("th", [[title]], max(len(outline.headings), 2))] if title else []
         body += [cells("td", row) for row in rows]
-    return "\n".join([f"<table><caption>{escape(outline.title)}</caption>", *body, "</table>"])
+    return "\n".join([f"<table {_PLAIN}><caption>{escape(outline.title)}</caption>", *body, "</table>"])

@@ -69,6 +69,7 @@ def test_names_stay_text_in_html_and_text():
     for shown in (program, program.beside_dual(program.solve())):
         words = "".join(ElementTree.fromstring(shown._repr_html_()).itertext())
         assert all(name in words for name in [*AWKWARD, "<b>cap_%</b>", "100% <odd>_name"])
+        assert "mathjax_ignore" in ElementTree.fromstring(shown._repr_html_()).get("class")
         assert "[bold]é日本" in str(shown)
 
 
