@@ -1,0 +1,30 @@
+"""The tables and the test programs that several lessons use."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+import robustlp as rl
+
+REPORT = ("Class", "Survived"), ("Sex", "Survived")
+DEPARTMENTS = "ABCDEF"
+
+
+def titanic(*scopes: tuple[str, ...]) -> Any:
+    return rl.Marginals.from_data(rl.datasets.titanic(), scopes, weights="count")
+
+
+def berkeley(*scopes: tuple[str, ...]) -> Any:
+    return rl.Marginals.from_data(rl.datasets.berkeley(), scopes, weights="count")
+
+
+def counts(frame: Any, *scopes: tuple[str, ...]) -> dict[Any, int]:
+    return {cell: n for scope in scopes for cell, n in frame.groupby(list(scope))["count"].sum().items()}
+
+
+def random_programs() -> Iterator[tuple[np.ndarray, ...]]:
+    """A, b, c and d, all positive."""
+    rng = np.random.default_rng(0)
+    for shape in [(3, 4), (5, 2), (4, 4), (2, 5)]:
+        yield tuple(rng.integers(1, 10, size) for size in (shape, shape[0], shape[1], shape[1]))

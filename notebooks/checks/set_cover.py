@@ -1,0 +1,49 @@
+"""The exercises of lesson 2."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+import robustlp as rl
+
+from .marking import (
+    for_each,
+    need,
+    number,
+    numbers,
+    optimal,
+)
+
+GROUPS = {"female": 470, "first": 325, "child": 109}
+OVERLAPS = ["female and first only", "female and child only", "first and child only", "all three"]
+MEMBERS = np.array([[1, 1, 0], [1, 0, 1], [0, 1, 1], [1, 1, 1]])
+
+
+def most_in_two(sizes: Sequence[int], total: int) -> float:
+    mu = rl.Marginals({(group,): [total - size, size] for group, size in zip("abc", sizes, strict=True)})
+    return total * rl.upper(mu, rl.at_least(2, [{group: 1} for group in "abc"])).value
+
+
+def cheapest_cover(answer: Any) -> None:
+    weights, sizes = numbers(answer, (3,), "a list of three weights"), list(GROUPS.values())
+    need(weights >= 0, "No weight may be negative.")
+    for_each(OVERLAPS, MEMBERS @ weights - 1, 'The kind "{}" is covered less than once.')
+    optimal(weights @ sizes, most_in_two(sizes, 2201))
+
+
+def largest_packing(answer: Any) -> None:
+    people, sizes = numbers(answer, (4,), "four numbers of people"), list(GROUPS.values())
+    need(people >= 0, "No number of people may be negative.")
+    for_each(list(GROUPS), sizes - people @ MEMBERS, 'The group "{}" is overfilled.')
+    optimal(people.sum(), most_in_two(sizes, 2201))
+
+
+MARKERS = {
+    "2.1": cheapest_cover,
+    "2.2": largest_packing,
+    "2.3": number(
+        lambda: GROUPS["female"] + GROUPS["first"], "Write the cost of both covers, and equate them."
+    ),
+    "2.4": number(lambda: most_in_two([1835, 1755, 933], 4526), "Solve the cover LP, and do not round."),
+}
