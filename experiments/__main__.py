@@ -39,6 +39,7 @@ def experiments(
     run = Run(out, data, seeds or (2 if tiny else 5), tiny)
     for name, study in chosen.items():
         if study.DATA == "outside" and not names:
+            print(f"\nSkipped {name}, which needs outside data. Set ROBUSTLP_DATA, and run it by its name.")
             continue
         stem = name + f"-{image_name(data)}" * (study.DATA == "images") + "-tiny" * tiny
         if not redraw:

@@ -10,6 +10,17 @@ from experiments.runner.data import Part, Split
 from hexgraph import HexGraph
 
 
+def read_hierarchy(folder: Path, name: str) -> HexGraph:
+    """From the training file's header, which lists FunCat's whole paths, or else edges as parent/child."""
+    with gzip.open(folder / f"{name}.train.arff.gz", "rt", encoding="utf-8") as lines:
+        entries = next(line for line in lines if "hierarchical" in line).split()[-1].split(",")
+    if name.endswith("_FUN"):
+        edges = [[path.rpartition("/")[0] or "root", path] for path in entries]
+    else:
+        edges = [entry.split("/") for entry in entries]
+    return HexGraph(list(dict.fromkeys(label for edge in edges for label in edge)), edges)
+
+
 def read_genes(folder: Path, name: str, graph: HexGraph) -> Split:
     """The published split, from NAME.train.arff.gz, NAME.valid.arff.gz and NAME.test.arff.gz."""
     return Split(

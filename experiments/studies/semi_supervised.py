@@ -7,6 +7,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from experiments.runner.networks import accuracy, batches, binary_layer_network, nn, torch, train
+from experiments.runner.paired import draw_seeds
 from experiments.runner.report import markdown, spread_table, tuned
 from experiments.runner.run import Row, Run
 from robustlp.torch import RobustRegulariser
@@ -70,11 +71,6 @@ def table(rows: pd.DataFrame) -> str:
 def draw(rows: pd.DataFrame, figure: Figure) -> None:
     groups = _chosen(rows).groupby("labels")
     for ax, (labels, group) in zip(figure.subplots(1, len(groups)), groups, strict=True):
-        test = group.pivot(index="method", columns="seed", values="test").loc[list(METHODS)]
-        ax.plot(test.to_numpy(), ".-", color="0.7", lw=0.8, label=["one seed"] + [None] * (test.shape[1] - 1))
-        ax.errorbar(
-            range(3), test.mean(axis=1), test.std(axis=1), fmt="o", capsize=4, label="mean ± s.d.", zorder=3
-        )
-        ax.set_xticks(range(3), [method.replace(" ", "\n") for method in METHODS])
-        ax.set(title=f"{labels:,} labels", ylabel="test accuracy (%)", xlim=(-0.4, 2.4))
+        draw_seeds(ax, group, "test")
+        ax.set(title=f"{labels:,} labels", ylabel="test accuracy (%)")
     figure.legend(*ax.get_legend_handles_labels(), loc="outside right center")

@@ -11,7 +11,7 @@ from sklearn.metrics import average_precision_score
 
 import hexgraph as hx
 from experiments.runner.data import Part, Split
-from experiments.runner.genes import read_genes
+from experiments.runner.genes import read_genes, read_hierarchy
 from experiments.runner.multilabel import learn
 from experiments.runner.paired import draw_seeds, leads
 from experiments.runner.report import markdown, spread_table, tuned
@@ -19,7 +19,6 @@ from experiments.runner.run import Row, Run
 
 DATA = "outside"
 HEX, LOGISTIC = METHODS = "HEX", "independent logistic"
-GRAPHS = {"cellcycle_FUN": "funcat_cellcycle", "eisen_FUN": "funcat_eisen", "eisen_GO": "go_eisen"}
 # C-HMCNN (Giunchiglia and Lukasiewicz, NeurIPS 2020), from the README of EGiunchiglia/C-HMCNN.
 PUBLISHED = {"cellcycle_FUN": 0.255, "eisen_FUN": 0.306, "eisen_GO": 0.455}
 UNSCORED = "root", "GO0003674", "GO0005575", "GO0008150"
@@ -33,7 +32,7 @@ def measure(run: Run) -> pd.DataFrame:
 
     @cache
     def load(genes: str) -> tuple[hx.HexGraph, Split, dict[str, hx.Model]]:
-        graph = hx.read_graph(folder.parent / f"{GRAPHS[genes]}.json")
+        graph = read_hierarchy(folder, genes)
         models = {HEX: graph.compile(), LOGISTIC: hx.HexGraph(graph.labels).compile()}
         return graph, read_genes(folder, genes, graph), models
 
@@ -57,7 +56,7 @@ def measure(run: Run) -> pd.DataFrame:
             "broken genes": 100 * broken.any(axis=1).mean(),
         }
 
-    names = ["eisen_FUN"] if run.tiny else list(GRAPHS)
+    names = ["eisen_FUN"] if run.tiny else list(PUBLISHED)
     chosen = tuned(run.sweep(tune, genes=names, method=METHODS, dropout=dropouts), ["genes", "method"])
     return run.sweep(refit, genes=names, method=METHODS, seed=run.seeds)
 

@@ -11,7 +11,7 @@ import hexgraph as hx
 from experiments.__main__ import main
 from experiments.runner.classes import CLOTHES, DIGITS, describe
 from experiments.runner.data import Images, Part, load_images
-from experiments.runner.genes import read_genes
+from experiments.runner.genes import read_genes, read_hierarchy
 from experiments.runner.multilabel import Scores, learn
 from experiments.runner.run import Run
 from experiments.studies import relabelling, yeast, zero_shot
@@ -89,9 +89,18 @@ def test_a_gene_gets_the_ancestors_of_its_labels(tmp_path):
     assert y.tolist() == [[1, 1, 1, 1], [1, 1, 0, 0], [1, 1, 1, 0]]
 
 
-def test_the_published_split_is_read_whole(data):
-    split = read_genes(data / "hex/hmc", "eisen_GO", hx.read_graph(data / "hex/go_eisen.json"))
-    assert [part.x.shape for part in split] == [(1055, 79), (528, 79), (835, 79)]
+@pytest.mark.parametrize(
+    ("genes", "file", "rows"),
+    [
+        ("cellcycle_FUN", "funcat_cellcycle", [1628, 848, 1281]),
+        ("eisen_FUN", "funcat_eisen", [1058, 529, 837]),
+        ("eisen_GO", "go_eisen", [1055, 528, 835]),
+    ],
+)
+def test_the_published_data_are_read_whole(data, genes, file, rows):
+    graph, expected = read_hierarchy(data / "hex/hmc", genes), hx.read_graph(data / f"hex/{file}.json")
+    assert (graph.labels, graph.hierarchy) == (expected.labels, expected.hierarchy)
+    assert [len(part.x) for part in read_genes(data / "hex/hmc", genes, graph)] == rows
 
 
 def test_precision_leaves_out_the_root_and_breaks_are_counted():
