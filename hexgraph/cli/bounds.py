@@ -32,6 +32,9 @@ def bounds(
     ] = None,
     solver: shell.Solver = None,
     time_limit: shell.TimeLimit = None,
+    outer: Annotated[
+        bool, typer.Option("--outer", help="Past the size limit, accept bounds that are not sharp.")
+    ] = False,
     exact: shell.Exact = False,
     explain: shell.Explain = False,
     proof: shell.Proof = None,
@@ -50,14 +53,21 @@ def bounds(
     protect(proof, source, probabilities)
     graph = load(source)
     with shell.working("Finding the bounds"):
-        known, named = _read(probabilities, graph), _with_names(graph)
-        tables = {(named.labels[column],): [1 - p, p] for column, p in known.items()}
-        values = {label: [0, 1] for label in named.labels}
-        mu = rl.Marginals(tables, values=values, tolerance=tolerance).assuming(named.legal())
-        syntax = Syntax(mu.space, lambda name: named.labels[graph.index(name, loosely=True)])
+        known = _read(probabilities, graph)
+        # As `dog (n02084071)`, a label can be recognised in every message and proof.
+        names = [f"{graph.names[v]} ({v})" if v in graph.names else v for v in graph.labels]
+        free = rl.Marginals({}, values={name: [0, 1] for name in names})
+        syntax = Syntax(free.space, lambda name: names[graph.index(name, loosely=True)])
         target, condition = syntax.target(event), syntax.event(given) if given else None
+        problem = free.problem(target, condition)
+        asked = [v for _, term in ((1, problem.given), *problem.terms) for v in term.variables]
+        part = _with_ancestors(graph, [*known, *asked], names)
+        tables = {(names[column],): [1 - p, p] for column, p in known.items()}
+        values = {name: [0, 1] for name in part.labels}
+        mu = rl.Marginals(tables, values=values, tolerance=tolerance).assuming(part.legal())
         options: dict[str, Any] = {
             "solver": solver,
+            "outer": outer,
             "time_limit": time_limit,
             "exact": exact or proof is not None,
         }
@@ -69,22 +79,22 @@ def bounds(
             ) from None
     question = " & ".join(event) + (f" given {' & '.join(given)}" if given else "")
     if isinstance(target, rl.Event):
-        question = mu.problem(target, condition).describe()
+        question = problem.describe()
     shell.print_bounds(question, low, high, as_json=as_json, explain=explain, proof=proof)
 
 
-def _with_names(graph: HexGraph) -> HexGraph:
-    """The label `n02084071` becomes `dog (n02084071)`, and so it reads in every message and proof."""
+def _with_ancestors(graph: HexGraph, columns: list[int], names: list[Any]) -> HexGraph:
+    """Some labels and their ancestors, renamed. The others cannot change a bound, since all can be off."""
     from hexgraph.graph import HexGraph
+    from hexgraph.graph.consistency import reach
 
-    if not graph.names:
-        return graph
-    new = [f"{graph.names[v]} ({v})" if v in graph.names else v for v in graph.labels]
+    sparse = graph.sparsify()
+    kept = reach(columns, sparse.rules.parents)
     hierarchy, exclusion = (
-        [(new[a], new[b]) for a, b in edges.tolist()]
-        for edges in (graph.hierarchy_edges, graph.exclusion_edges)
+        [(names[a], names[b]) for a, b in edges.tolist() if a in kept and b in kept]
+        for edges in (sparse.hierarchy_edges, sparse.exclusion_edges)
     )
-    return HexGraph(new, hierarchy, "maximal" if graph.is_maximal else exclusion)
+    return HexGraph([names[v] for v in sorted(kept)], hierarchy, exclusion)
 
 
 def _read(path: str, graph: HexGraph) -> dict[int, Fraction]:

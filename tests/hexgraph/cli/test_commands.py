@@ -1,5 +1,6 @@
 import csv
 import json
+import random
 import subprocess
 import sys
 from itertools import combinations
@@ -9,9 +10,10 @@ from pathlib import Path
 import pytest
 
 import hexgraph as hx
+import robustlp as rl
 from hexgraph.cli import main
 from robustlp.check import check_file
-from tests.label_graphs import legal_sets, pets
+from tests.label_graphs import legal_sets, pets, random_graphs
 
 SCORES = {"puppy": 0.5, "husky": 2.0, "cat": 1.0, "dog": -1.0, "animal": 0.25}
 
@@ -89,6 +91,32 @@ def test_bounds_are_exact_and_come_with_a_proof(run):
     answer = json.loads(run(*question, "--json", "--proof", "proof.json"))
     assert (answer["lower_exact"], answer["upper_exact"]) == ("1/2", "2/3")
     assert len(check_file("proof.json")) == 2
+
+
+def test_bounds_on_part_of_a_graph_are_those_on_the_whole(run):
+    rng, widths = random.Random(0), []
+    for graph in (g for g in random_graphs(60, consistent=True) if len(g.labels) > 4):
+        a, b, c, d = rng.sample(graph.labels, 4)
+        states = sorted(map(sorted, legal_sets(graph)))
+        known = {v: round(sum(v in on for on in states) / len(states), 9) for v in (a, b)}
+        hx.write_graph(graph, "g.json")
+        Path("p.csv").write_text("".join(f"{v},{p}\n" for v, p in known.items()))
+        found = json.loads(
+            run("bounds", "g.json", "p.csv", "--event", f"P({c}) - P({d})", "--json", "--tolerance", "1e-6")
+        )
+        values = {v: [0, 1] for v in graph.labels}
+        whole = rl.Marginals({(v,): [1 - p, p] for v, p in known.items()}, values=values, tolerance=1e-6)
+        ends = rl.bounds(whole.assuming(graph.legal()), rl.P({c: 1}) - rl.P({d: 1}))
+        assert [found["lower"], found["upper"]] == pytest.approx([end.value for end in ends], abs=1e-7)
+        widths.append(found["upper"] - found["lower"])
+    assert sum(0.01 < width < 0.99 for width in widths) > 5
+
+
+def test_bounds_reach_a_graph_that_is_too_wide_as_a_whole(run, data):
+    Path("p.csv").write_text("GO0046364,0.3\n")
+    question = "bounds", str(data / "hex" / "go_eisen.json"), "p.csv", "--event", "GO0008152"
+    assert json.loads(run(*question, "--json", "--outer"))["sharp"]
+    assert "lower  0.3 " in run(*question)
 
 
 def test_bounds_name_the_probabilities_that_break_the_rules(run):
