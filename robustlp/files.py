@@ -14,6 +14,8 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     target = Path(path).resolve()
     if not target.parent.is_dir():
         raise FileNotFoundError(f"Cannot write {path}: the folder {target.parent} does not exist.")
+    if target.is_dir():
+        raise IsADirectoryError(f"Cannot write {path}: it is a folder.")
     with TemporaryDirectory(dir=target.parent, prefix=".writing-") as folder:
         scratch = Path(folder, target.name)
         yield scratch

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from copy import copy
-from dataclasses import fields
+from dataclasses import fields, replace
 from fractions import Fraction
 from functools import cached_property
 from typing import Any
@@ -13,8 +13,8 @@ import numpy as np
 
 from robustlp import display
 from robustlp.errors import InconsistentMarginals, InvalidInput
-from robustlp.model.agreement import harmonise
-from robustlp.model.arrays import lay_out, scoped_arrays
+from robustlp.model.agreement import Disagreement, harmonise
+from robustlp.model.arrays import labels_by_name, lay_out, scoped_arrays
 from robustlp.model.events import ANYTHING, Event, EventLike, as_event, conjuncts, intersection
 from robustlp.model.normalise import Observations
 from robustlp.model.numbers import as_number, finite, fraction, fractions
@@ -61,7 +61,7 @@ class Marginals:
         confidence: float | None = None,
         sample_size: float | Sequence[float] | None = None,
     ) -> None:
-        layout, cells = laid_out(tables, values or {})
+        layout, cells = laid_out(tables, labels_by_name(values))
         options: Any = total, separate_samples, tolerance, confidence, sample_size
         self._assumed: tuple[Fact, ...] = ()
         if isinstance(tables, Marginals):
@@ -73,7 +73,8 @@ class Marginals:
         self.space = layout.space
         self.observations = Observations(layout, cells, *options)
         self._floats = self._with_assumptions(self._checked(exact=False), self._assumed)
-        if cells.max(initial=0) > 1e12 and not self.observations.rounding:
+        counts = self.observations.whole if cells.dtype.kind != "f" else not self.observations.rounding
+        if counts and cells.max(initial=0) > 1e12:
             self._checked(exact=True)  # among so many, floats would not miss one person
 
     @classmethod
@@ -92,7 +93,7 @@ class Marginals:
         """
         from robustlp.readers.records import tabulate
 
-        tables, labels, total = tabulate(data, scopes, weights, values or {})
+        tables, labels, total = tabulate(data, scopes, weights, labels_by_name(values))
         return cls(tables, labels, **{"total": total} | options)
 
     def __repr__(self) -> str:
@@ -151,9 +152,15 @@ class Marginals:
         )
 
     def widened(self, width: Fraction) -> Marginals:
-        """A copy whose exact form has each float cell as an interval of this relative width."""
+        """A copy whose exact form has each float cell as an interval of this relative width.
+
+        Under rules, which tie the labels' probabilities to one another, that width is absolute for 1 - p.
+        """
         tables, widened = self._floats.tables, copy(self)
         low, high = fractions(tables.low) * (1 - width), fractions(tables.high) * (1 + width)
+        if self._floats.support:
+            off = self.observations.complements
+            low[off], high[off] = np.maximum(low[off] - width, 0), high[off] + width
         mass = fraction(tables.mass[0]), fraction(tables.mass[1])
         widened._exact = self._with_assumptions(
             Problem(Tables(tables.layout, low, high, mass), ()), self._assumed
@@ -176,14 +183,25 @@ class Marginals:
 
     def _checked(self, exact: bool) -> Problem:
         tables: Tables = self.observations.tables(exact)
-        if not tables.noisy and (
-            found := harmonise(tables.layout, tables.low, not exact and self.observations.rounding)
-        ):
+        if not tables.noisy and (found := self._disagreement(tables)):
             from robustlp.query.diagnosis import disagreement_error
 
             raise disagreement_error(found, tables, self.observations)
         tables.low.flags.writeable = tables.high.flags.writeable = False
         return Problem(tables, ())
+
+    def _disagreement(self, tables: Tables) -> Disagreement | None:
+        """Counts of one sample are compared as they stand, since their sums in floats are exact."""
+        observations, layout = self.observations, tables.layout
+        if tables.exact or observations.rounding or not len(layout):
+            return harmonise(layout, tables.low, 0 if tables.exact else observations.rounding)
+        if observations.separate_samples:
+            return harmonise(layout, tables.low, 1e-12)
+        counts = observations.numbers(exact=False)
+        if not (found := harmonise(layout, counts, 0)):
+            return None
+        total, (larger, smaller) = layout.table(counts, 0).sum(), found.probabilities
+        return replace(found, probabilities=(larger / total, smaller / total))
 
     def _with_assumptions(self, known: Problem, facts: Iterable[Fact]) -> Problem:
         """A fact of probability 0 or 1 narrows the support; any other is a pair of rows."""

@@ -6,7 +6,7 @@ each step, so a joint distribution is a flow of mass through the transitions, an
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import reduce
 
@@ -63,6 +63,7 @@ class Lifted:
     Args:
         split: An event whose two sides every clique tells apart. If there is a condition, it must be that.
         skip_empty: Leave out the states in empty cells.
+        check_time: Called at each clique; it raises to stop the work.
     """
 
     def __init__(
@@ -73,6 +74,7 @@ class Lifted:
         *,
         split: Event | None = None,
         skip_empty: bool = True,
+        check_time: Callable[[], None] = lambda: None,
     ) -> None:
         layout = problem.layout
         self.problem, self.tables = problem, tables
@@ -97,7 +99,7 @@ class Lifted:
         self._reached: list[tuple[int, int]] = []
         self._item_count = 1
         self._clique_steps: list[int] = []
-        self._keep_those_that_lead_to(self._pass_up(split is not None))
+        self._keep_those_that_lead_to(self._pass_up(split is not None, check_time))
         del self._circuit, self._transitions, self._reached
 
     @property
@@ -141,10 +143,11 @@ class Lifted:
         early = problem.event is not None and not problem.assumptions
         return circuit, {goal: circuit.measure(*goal, early=early) for goal in dict.fromkeys(wanted)}
 
-    def _pass_up(self, split: bool) -> Items:
+    def _pass_up(self, split: bool, check_time: Callable[[], None]) -> Items:
         """Children with the same separator are joined first, and variables are dropped as soon as can be."""
         inbox: dict[int, dict[Scope, list[Items]]] = defaultdict(lambda: defaultdict(list))
         for i, (clique, separator) in enumerate(zip(self.tree.cliques, self.tree.separators, strict=True)):
+            check_time()
             groups = sorted(inbox.pop(i, {}).items(), key=lambda group: set(group[0]) <= set(separator))
             children = [reduce(lambda a, b: self._join(a, b, a.scope), group) for _, group in groups]
             observed = list(self._circuit.observe(i, self._states[i], split))

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
 from itertools import accumulate
@@ -130,11 +131,19 @@ class Program:
         *,
         exact: bool = False,
         time_limit: float | None = None,
+        escalate: bool = True,
+        normwise: bool = False,
     ) -> Iterator[Solution]:
-        """The optimum of each objective under these constraints. `time_limit` is for all of them together."""
+        """The optimum of each objective under these constraints. `time_limit` is for all of them together.
+
+        Without `escalate`, what floats cannot settle raises `SolverError` and does not go on to rationals.
+        `normwise` judges each residual against the program's largest numbers, not against its own terms.
+        """
         from robustlp.lp.solving import Session
 
-        session = Session(self.form, solver, exact, Deadline(time_limit))
+        session = Session(
+            replace(self.form, floor=float(normwise)), solver, exact, Deadline(time_limit), escalate
+        )
 
         def solved(objective: Expression) -> Solution:
             outcome, value = session.solve(self.direction * self._costs(objective))

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from robustlp.errors import SolverError
 from robustlp.lp.approximate import Approximation
 from robustlp.lp.backends import backend
 from robustlp.lp.deadline import Deadline
@@ -23,8 +24,8 @@ class Session:
     arithmetic, as does every claim that there is no optimum.
     """
 
-    def __init__(self, form: Form, solver: str, exact: bool, deadline: Deadline) -> None:
-        self.form, self.exact, self.deadline = form, exact, deadline
+    def __init__(self, form: Form, solver: str, exact: bool, deadline: Deadline, escalate: bool) -> None:
+        self.form, self.exact, self.deadline, self.escalate = form, exact, deadline, escalate
         with np.errstate(all="ignore"):
             self.approximation = Approximation(form, backend(solver), deadline)
         self.floats_suffice = not (exact or has_many_digits(form.rhs) or has_many_digits(form.matrix.data))
@@ -43,6 +44,8 @@ class Session:
             certified = self.approximation.certified(cost, guess)
             if certified is not None:
                 return certified
+        if not (self.exact or self.escalate):
+            raise SolverError("The solver found no optimum that passes our check in floats.")
         outcome = self._exact_solver.finish(cost, guess)
         if not self.exact:
             from robustlp.lp.loosening import forgiving

@@ -23,10 +23,7 @@ def lay_out(tables: ScopedArrays, values: Mapping[Hashable, Sequence[Hashable]])
     """The tables' layout, and a copy of their cells as given."""
     keys = [key for key, _ in tables]
     scopes = [key if isinstance(key, tuple) else (key,) for key in keys]
-    try:
-        arrays = [np.asarray(table) for _, table in tables]
-    except ValueError:
-        arrays = [_rectangular(key, table) for key, table in tables]
+    arrays = [table if type(table) is np.ndarray else _array(key, table) for key, table in tables]
     if (cells := sum([array.size for array in arrays])) > MAX_CELLS:
         raise TooLarge(f"The tables have {cells:,} cells in all; the limit is {MAX_CELLS:,}.")
     shapes = [array.shape for array in arrays]
@@ -47,14 +44,27 @@ def scoped_arrays(
     return arrays, dict(zip(names, layout.space.values, strict=True))
 
 
-def _rectangular(key: Hashable, table: Any) -> np.ndarray:
+def _array(key: Hashable, table: Any) -> np.ndarray:
+    if hasattr(table, "filled"):  # a masked cell is a missing one
+        table = table.astype(object).filled(np.nan) if table.mask.any() else table.data
     try:
-        return np.asarray(table)
+        array = np.asarray(table)
     except ValueError:
         raise InvalidTable(f"The rows of the table on {key!r} differ in length.") from None
+    # numpy makes floats of a list with an int past 2^63.
+    rounded = isinstance(table, list | tuple) and array.dtype == float and array.max(initial=0) > 2**53
+    return np.array(table, object) if rounded else array
+
+
+def labels_by_name(values: Any) -> Mapping[Hashable, Sequence[Hashable]]:
+    if not isinstance(values, Mapping | None):
+        raise InvalidInput(f"values must be a dict from variables to lists of labels, not {values!r:.60}.")
+    return values or {}
 
 
 def listed_labels(name: Hashable, labels: Any) -> tuple[Hashable, ...]:
+    if isinstance(labels, range) and labels[MAX_CELLS:]:
+        raise TooLarge(f"{name!r} has more than {MAX_CELLS:,} values, which is the limit.")
     try:
         listed = tuple(labels.tolist() if hasattr(labels, "tolist") else labels)
         counts = Counter(listed)
@@ -122,7 +132,12 @@ def _cells(layout: Layout, arrays: list[np.ndarray]) -> np.ndarray:
         cells = cells.astype(int)
     elif cells.dtype == np.float64 and any(dtype.kind == "f" and dtype.itemsize < 8 for dtype in dtypes):
         cells = np.concatenate([array.astype(str).astype(float) for array in arrays], axis=None)
-    floats = cells.astype(float, copy=False)
+    elif cells.dtype == np.float64 and len(dtypes) > 1 and cells.max() > 2**53:
+        cells = np.concatenate([array.astype(object) for array in arrays], axis=None)
+    try:
+        floats = cells.astype(float, copy=False)
+    except OverflowError:
+        raise InvalidTable("The tables have a cell above 1e308. Divide them by a common factor.") from None
     if len(cells) and not (floats.min() >= 0 and floats.max() < np.inf):
         cell = int(np.argmin(np.isfinite(floats) & (floats >= 0)))
         kind = "a negative cell" if floats[cell] < 0 else "a cell that is not a finite number"

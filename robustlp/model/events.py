@@ -6,7 +6,7 @@ solvers read.
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, KeysView, Mapping, Sequence
 from functools import cached_property, reduce
 from numbers import Integral
 from typing import Any
@@ -292,7 +292,9 @@ def intersection(events: Iterable[Event]) -> Event:
 
 
 def _choices(choice: Any) -> tuple[Any, ...]:
-    if isinstance(choice, list | set | frozenset | range):
+    if isinstance(choice, range) and choice[MAX_SIZE:]:
+        raise TooLarge(f"An event lists more than {MAX_SIZE:,} values of one variable.")
+    if isinstance(choice, list | set | range | KeysView | Iterator):
         return tuple(choice)
     if hasattr(choice, "tolist"):  # numpy and pandas
         return _choices(choice.tolist())
@@ -300,8 +302,12 @@ def _choices(choice: Any) -> tuple[Any, ...]:
 
 
 def _indices(space: Space, variable: int, labels: Sequence[Any]) -> tuple[int, ...]:
-    if len(labels) == 1 and isinstance(labels[0], tuple) and labels[0] not in space.values[variable]:
-        labels = labels[0]  # a tuple that is no value lists values
+    if (
+        len(labels) == 1
+        and isinstance(labels[0], tuple | frozenset)
+        and labels[0] not in space.values[variable]
+    ):
+        labels = tuple(labels[0])  # a tuple or a frozenset that is no value lists values
     return tuple(sorted({space.value(variable, label) for label in labels}))
 
 

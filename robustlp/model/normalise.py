@@ -53,12 +53,28 @@ class Observations:
         """Whether the cells look meant to the last digit: counts, Fractions or short decimals."""
         return self.whole or self.cells.dtype == object or all(float(f"{x:.15g}") == x for x in self._floats)
 
-    @property
+    @cached_property
     def rounding(self) -> float:
         """How far float arithmetic alone can put two margins apart. Counts must agree exactly."""
-        if self.whole and self._floats.sum() < 2**53:
+        if self.whole and np.add.reduceat(self._floats, self.layout.offsets[:-1]).max(initial=0) < 2**53:
             return 0
-        return 1e-6 if self.cells.dtype.kind == "f" and self.cells.dtype.itemsize < 8 else 1e-9
+        return 1e-6 if self.single_precision else 1e-9
+
+    @property
+    def single_precision(self) -> bool:
+        return self.cells.dtype.kind == "f" and self.cells.dtype.itemsize < 8
+
+    @property
+    def once_single_precision(self) -> bool:
+        """Whether the p of every table [1 - p, p] is a float32 that `float` or `tolist` has widened."""
+        p = self._floats[self.complements + 1]
+        return len(p) == len(self.layout) and bool((p.astype(np.float32) == p).all())
+
+    @property
+    def complements(self) -> np.ndarray:
+        """The first cell of each table [1 - p, p]. However small it is, it is only as accurate as p."""
+        first = self.layout.offsets[:-1][np.diff(self.layout.offsets) == 2]
+        return first[self.cells[first] == 1 - self.cells[first + 1]]
 
     def per_cell(self, per_table: np.ndarray) -> np.ndarray:
         return np.repeat(per_table, np.diff(self.layout.offsets))

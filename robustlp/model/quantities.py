@@ -120,7 +120,7 @@ def describe_terms(terms: Terms, given: Event, space: Space) -> str:
     for weight, event in terms[:6]:
         size = f"{abs(float(weight)):g}"
         term = f"{'' if size == '1' else size + ' '}P({event.describe(space)}{condition})"
-        text += f" {'-' if weight < 0 else '+'} {size if event == ANYTHING else term}"
+        text += f" {'-' if weight < 0 else '+'} {size if event == ANYTHING and len(terms) > 1 else term}"
     return (text.removeprefix(" + ").strip() or "0") + (f" + … ({len(terms) - 6:,} more)" * (len(terms) > 6))
 
 

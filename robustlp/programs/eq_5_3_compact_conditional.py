@@ -16,6 +16,7 @@ def compact_conditional(problem: Problem, as_printed: bool = False) -> Program:
     mu_x, tau_tilde, tau_mu = (Variable(name, nonneg=True) for name in ("μ_x", "τ̃", "τ_μ"))
     used = mu_tilde + hidden.at(x) * mu_x
     i_mu = whole.tilde_i(x) @ mu - (len(whole.roots) - 1)
+    i_mu = min(i_mu, mu[whole.at(x) > 0].min())  # true anyway, but in floats the sum may round past it
     i_hidden = hidden.tilde_i(x) @ mu_tilde + (1 - len(hidden.roots)) * tau_tilde
     rows = {
         "consistency": (hidden.consistency @ mu_tilde == 0).labelled(hidden.row_names),

@@ -8,7 +8,7 @@ import numpy as np
 
 from robustlp.check import check
 from robustlp.check.document import FORMAT, VERSION
-from robustlp.errors import InvalidInput, VerificationError
+from robustlp.errors import VerificationError
 from robustlp.lifted.decomposition import decompose
 from robustlp.lifted.pruning import prune
 from robustlp.model.events import AtLeast, Box, Event, Legal, Not
@@ -32,7 +32,7 @@ class Proof:
     def verify(self) -> None:
         try:
             check(document([self]), self.problem.exact)
-        except InvalidInput as error:
+        except (ValueError, TypeError) as error:  # such as a multiplier that is no number
             raise VerificationError(str(error)) from None
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass
 from math import isfinite
 
@@ -26,7 +27,7 @@ class Options:
     time_limit: float | None = None
 
     def __post_init__(self) -> None:
-        self._deadline = Deadline(self.time_limit)
+        self._deadline, self._escalate = Deadline(self.time_limit), True
         if self.solver is not None and str(self.solver).partition(":")[0] not in SOLVERS:
             raise UnknownName(f"There is no solver {self.solver!r}. {suggestion(self.solver, SOLVERS)}")
 
@@ -39,15 +40,32 @@ class Options:
         """The limit is for the values. Proofs are built whenever they are asked for."""
         self._deadline = Deadline(None)
 
+    def check_time(self) -> None:
+        """Raises `TimeLimit` once it has passed."""
+        self._deadline.remaining()
+
+    def in_floats_alone(self) -> Options:
+        """The same options and deadline, but an LP that floats cannot settle raises `SolverError`."""
+        options = copy(self)
+        options._escalate = False
+        return options
+
     def solve(self, program: Program, exact: bool) -> Solution:
         return next(self.solve_each(program, [program.objective], exact))
 
     def solve_each(
-        self, program: Program, objectives: Iterable[Expression], exact: bool
+        self, program: Program, objectives: Iterable[Expression], exact: bool, normwise: bool = False
     ) -> Iterator[Solution]:
         left = self._deadline.remaining()
         limit = left if isfinite(left) else None
-        return program.solve_each(objectives, self.solver or "highs", exact=exact, time_limit=limit)
+        return program.solve_each(
+            objectives,
+            self.solver or "highs",
+            exact=exact,
+            time_limit=limit,
+            escalate=self._escalate,
+            normwise=normwise,
+        )
 
 
 @dataclass(frozen=True, eq=False)

@@ -57,6 +57,9 @@ class Bound:
     def __float__(self) -> float:
         return float(self.value)
 
+    def __format__(self, spec: str) -> str:
+        return format(float(self), spec) if spec else str(self)
+
     def __repr__(self) -> str:
         value = self.value if self.problem.exact else f"{self.value:.6g}"
         note = self.method if self.sharp else f"NOT SHARP: {self.method}"

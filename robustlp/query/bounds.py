@@ -1,5 +1,6 @@
 """`lower`, `upper` and `bounds`, and the choice of a route."""
 
+from dataclasses import replace
 from typing import TypedDict, Unpack
 
 from robustlp.errors import InvalidInput, TooLarge, UnknownName, suggestion
@@ -59,7 +60,8 @@ def bounds(
         outer: Past the limit of size, give a valid bound that may not be sharp, instead of `TooLarge`.
     """
     low, high = _ends(mu, event, given, ENDS, **settings)
-    return low, high
+    # Two routes may round one number differently.
+    return replace(low, value=high.value) if low.value > high.value else low, high
 
 
 def lower(

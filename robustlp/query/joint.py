@@ -57,16 +57,18 @@ def joint_bounds(
     options = Options(solver, time_limit)
 
     def question(cell: tuple[Hashable, ...]) -> Question:
+        options.check_time()
         box = {name: [label] for name, label in zip(names, cell, strict=True)}
         return Question(mu, box, given, bool(exact), options)
 
-    ends, problem = None, question(cells[0]).problem
-    if not _has_closed_form(problem, options):
+    ends, first = None, question(cells[0])
+    if not _has_closed_form(first.problem, options):
         with suppress(Infeasible, SolverError, TooLarge):  # cell by cell, these get a remedy or a diagnosis
-            ends = _by_one_program(problem, scope, options)
+            ends = _by_one_program(first.problem, scope, first.first_options)
     if ends is None:
         values = [[Bound.of(asked.solve(auto, end)).value for end in ENDS] for asked in map(question, cells)]
         ends = dict(zip(ENDS, np.array(values).T, strict=True))
+    ends["lower"] = np.minimum(ends["lower"], ends["upper"])  # one number may be rounded in two ways
     frame = pd.DataFrame(cells, columns=pd.Index(names, tupleize_cols=False))
     return pd.concat([frame, pd.DataFrame(ends)], axis=1)
 
@@ -82,9 +84,8 @@ def _by_one_program(problem: Problem, scope: Scope, options: Options) -> dict[En
 
     None if floats are not to be trusted with it.
     """
-    lifted = Lifted(
-        problem, prune(problem).kept, [scope], split=problem.given if problem.conditional else None
-    )
+    split = problem.given if problem.conditional else None
+    lifted = Lifted(problem, prune(problem).kept, [scope], split=split, check_time=options.check_time)
     program, cells = every_cell(lifted, scope)
     [(_, matrix)] = cells.terms
     # Every solution is a joint, so a cell that one leaves empty needs no LP for its lower end.

@@ -31,6 +31,8 @@ if TYPE_CHECKING:
 
 # How far float cells may be from tables that agree exactly, relative to their size: as little as will do.
 _WIDENINGS = Fraction(1, 2**50), Fraction(1, 2**45), Fraction(1, 2**40)
+_FLOAT32_WIDENING = Fraction(1, 2**19)
+_MANY_CELLS = 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +74,7 @@ class Question:
         trouble: Exception | None = None
         if self.exact or not (self._has_tiny_cells and self._literal):
             try:
-                solved = Solved(self, self.problem, end, route(self.problem, end, self.options))
+                solved = Solved(self, self.problem, end, route(self.problem, end, self.first_options))
                 if self.exact or self._floats_will_do(solved, verified):
                     return solved
             except (Infeasible, SolverError, VerificationError) as error:
@@ -84,8 +86,10 @@ class Question:
             except Infeasible:
                 self._raise_if_condition_is_impossible(self._literal)
                 refuted = refuted or self._literal
-        if not (self.exact or self.marginals.observations.whole) and (not refuted or self._has_tiny_cells):
-            for width in _WIDENINGS:
+        if not (self.exact or self.marginals.observations.whole):
+            if plainly_refuted := refuted is not None and not self._has_tiny_cells:
+                self._raise_if_condition_is_impossible(self.problem)
+            for width in self._widths[-1:] if plainly_refuted else self._widths:
                 if found := self._within_rounding(route, end, width):
                     return found
                 refuted = refuted or self.problem
@@ -93,6 +97,28 @@ class Question:
             raise trouble or SolverError("No answer could be certified.")
         self._raise_if_condition_is_impossible(refuted)
         raise inconsistency_error(refuted, self.marginals.observations, self.options)
+
+    @property
+    def first_options(self) -> Options:
+        return self.options.in_floats_alone() if self._from_a_model else self.options
+
+    @cached_property
+    def _from_a_model(self) -> bool:
+        """Whether many computed floats must obey rules, as the outputs of a HEX model do.
+
+        They lie on the edge of what the rules allow, so their rounding is likely to put them outside it, and
+        to prove that would be slow and of no use.
+        """
+        tables, ruled = self.problem.tables, bool(self.problem.support)
+        many = len(tables.low) >= _MANY_CELLS
+        return ruled and many and not (self.exact or tables.noisy or self.marginals.observations.literal)
+
+    @property
+    def _widths(self) -> tuple[Fraction, ...]:
+        observations, modelled = self.marginals.observations, self._from_a_model
+        single = observations.single_precision or (modelled and observations.once_single_precision)
+        widths = (*_WIDENINGS, _FLOAT32_WIDENING) if single else _WIDENINGS
+        return widths[-1:] if modelled else widths
 
     @property
     def _has_tiny_cells(self) -> bool:

@@ -27,6 +27,11 @@ def tabulate(
     raw = _raw_columns(data)
     if weights is not None and np.ndim(weights) == 0:
         weights = raw.pop(_known(weights, raw))
+    elif _reordered(weights, data):
+        raise InvalidInput(
+            "The weights have the records' index in another order. Match them by label with "
+            "weights.loc[data.index], or by position with weights.to_numpy()."
+        )
     keys = None if scopes is None else _keys(scopes)
     names = list(raw) if keys is None else list(dict.fromkeys(n for key in keys for n in _scope(key)))
     if not names:
@@ -45,6 +50,12 @@ def tabulate(
     tables = {key: dense([columns[name] for name in _scope(key)], numbers) for key in keys}
     total = rows if numbers is None else add_up(np.zeros(rows, int), numbers, 1).tolist()[0]
     return tables, {name: column.labels for name, column in columns.items()} | labels, total
+
+
+def _reordered(weights: Any, data: Any) -> bool:
+    if not (hasattr(weights, "iloc") and hasattr(data, "iloc")) or weights.index.equals(data.index):
+        return False
+    return len(weights) == len(data) and set(weights.index) == set(data.index)
 
 
 def _raw_columns(data: Any) -> dict[Hashable, Any]:

@@ -134,7 +134,10 @@ def _column(sheet: Sheet, k: int) -> Column:
 def _long(sheet: Sheet, chosen: str | None, ignored: Sequence[str], variables: Collection[str]) -> Table:
     header = sheet.header
     if chosen is None and (is_number(header[-1]) or not (header[0] or names_a_measure(header[-1]))):
-        raise AmbiguousNumber(f"{sheet.where(0)}: the header must name each variable, and then the number.")
+        raise AmbiguousNumber(
+            f"{sheet.where(0)}: the header must name each variable, and then the number. "
+            "If this line is a title, delete it or put it in quotes."
+        )
     columns = named_columns(sheet)
     kept = {name: column for name, column in columns.items() if name not in ignored or name == chosen}
     number = number_column(sheet.name, kept, chosen, matching(variables, header))

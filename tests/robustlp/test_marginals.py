@@ -204,3 +204,55 @@ def test_events_refuse_pythons_own_logic_and_runaway_growth():
     with pytest.raises(rl.TooLarge, match="parts"):
         for _ in range(30):
             a = rl.at_least(2, [a, a, a])
+
+
+@pytest.mark.parametrize("factor", [1, 3])
+def test_counts_agree_however_many_cells_a_margin_adds_up(factor):
+    table = np.ones((200, 200), int) + np.eye(200, dtype=int)
+    mu = rl.Marginals({("a", "b"): table, ("b", "c"): factor * table}, separate_samples=factor > 1)
+    assert rl.upper(mu, {"a": 0, "b": 0, "c": 0}).value == pytest.approx(2 / table.sum())
+
+
+@pytest.mark.parametrize(("big", "tables"), [(10**15, 12), (10**17, 2)])
+def test_one_person_is_missed_among_huge_counts(big, tables):
+    chain = {(i, i + 1): np.array([[big, 0], [0, 3]]) for i in range(tables)}
+    with pytest.raises(rl.InconsistentMarginals, match="disagree about 1 "):
+        rl.Marginals(chain | {(0, 1): np.array([[big, 0], [1, 2]])})
+
+
+@pytest.mark.parametrize("first", [[2**63 + 1, 3], np.array([2**63 + 1, 3], np.uint64)])
+def test_counts_past_64_bits_stay_whole(first):
+    mu = rl.Marginals({"a": first, "b": [2**62, 2**62 + 4]})
+    assert rl.upper(mu, {"a": 1}, exact=True).value * (2**63 + 4) == 3
+
+
+@pytest.mark.parametrize(
+    ("tables", "values", "error", "words"),
+    [
+        ({"a": np.ma.array([3, 7], mask=[0, 1])}, None, rl.InvalidTable, "NaN at a=1"),
+        ({"a": [10**400, 3]}, None, rl.InvalidTable, "above 1e308"),
+        ({"a": [3, 7]}, ["no", "yes"], rl.InvalidInput, "values must be a dict"),
+        ({}, {"a": range(10**12)}, rl.TooLarge, "'a' has more than"),
+    ],
+)
+def test_odd_arguments_get_named_errors(tables, values, error, words):
+    with pytest.raises(error, match=words):
+        rl.Marginals(tables, values)
+
+
+def test_a_frozenset_is_a_value_if_there_is_such_a_value():
+    sets = [frozenset({1}), frozenset({1, 2})]
+    mu = rl.Marginals({"a": [3, 7], "b": [4, 6]}, values={"a": sets})
+    assert rl.upper(mu, {"a": sets[0]}).value == pytest.approx(0.3)
+    for choice in frozenset({1}), {1: None}.keys(), iter([1]):
+        assert rl.upper(mu, {"b": choice}).value == pytest.approx(0.6)
+    with pytest.raises(rl.TooLarge):
+        rl.Event({"b": range(10**12)})
+
+
+def test_weights_in_another_order_are_refused():
+    import pandas as pd
+
+    records = pd.DataFrame({"a": ["x", "y", "y"]})
+    with pytest.raises(rl.InvalidInput, match="another order"):
+        rl.Marginals.from_data(records, weights=pd.Series([5, 1, 2]).sort_values())

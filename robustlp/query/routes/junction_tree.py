@@ -27,7 +27,7 @@ LARGE = 3_000
 def junction_tree(problem: Problem, end: End, options: Options) -> Answer:
     if merging := _merging(problem):
         return _unmerged(junction_tree(merging.merged, end, options), merging)
-    pruning, lifted = lifted_tree(problem)
+    pruning, lifted = lifted_tree(problem, options)
     program = cache(lambda: programs.junction_tree(lifted, end))
     iterative = problem.conditional and lifted.size > LARGE and not (problem.exact or options.interior)
     found = dinkelbach(lifted, end, options) if iterative and problem.tables.mass == (1, 1) else None
@@ -70,11 +70,14 @@ def _unmerged(answer: Answer, merging: Merging) -> Answer:
     return replace(answer, witness=components, dual=multipliers)
 
 
-def lifted_tree(problem: Problem) -> tuple[Pruning, Lifted]:
+def lifted_tree(problem: Problem, options: Options | None = None) -> tuple[Pruning, Lifted]:
     """Built once for both ends of a problem."""
     if METHOD not in problem.shared:
         pruning = prune(problem)
-        problem.shared[METHOD] = pruning, Lifted(problem, pruning.kept)
+        problem.shared[METHOD] = (
+            pruning,
+            Lifted(problem, pruning.kept, check_time=(options or Options()).check_time),
+        )
     return problem.shared[METHOD]
 
 

@@ -251,3 +251,29 @@ def test_a_rare_condition_is_not_made_of_rounding(method):
     weights = np.random.default_rng(0).dirichlet(np.ones(3))
     with pytest.raises(rl.SolverError, match="rounded"):
         rl.upper(triangle(weights, [1 - 1e-13, 1e-13]), *question, method=method)
+
+
+def test_a_bound_formats_as_its_value_and_names_a_certain_event():
+    bound = rl.upper(rl.Marginals({"a": [1, 2]}), {"a": [0, 1]}, exact=True)
+    assert f"{bound:.2f}" == "1.00" and f"{bound}".startswith("P(anything) ≤ 1")
+
+
+def test_a_multiplier_that_is_no_number_fails_an_exact_proof():
+    bound = rl.upper(rl.Marginals({"a": [1, 2]}), {"a": 0}, exact=True)
+    bound.certificate.multipliers["a"][0] = float("nan")
+    with pytest.raises(rl.VerificationError):
+        bound.verify()
+
+
+def test_the_time_limit_covers_the_work_before_any_solver(monkeypatch):
+    monkeypatch.delattr("robustlp.programs.junction_tree.junction_tree")
+    mu = rl.Marginals({"a": [1, 2], "b": [2, 1]})
+    with pytest.raises(rl.TimeLimit):
+        rl.upper(mu, {"a": 0}, method="junction-tree", time_limit=0)
+    with pytest.raises(rl.TimeLimit):
+        rl.joint_bounds(mu, ["a", "b"], time_limit=0)
+
+
+def test_a_proof_is_not_written_over_a_folder(tmp_path):
+    with pytest.raises(IsADirectoryError, match="it is a folder"):
+        rl.write_proof(tmp_path, rl.upper(rl.Marginals({"a": [1, 2]}), {"a": 0}, exact=True))
