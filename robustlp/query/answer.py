@@ -17,6 +17,8 @@ from robustlp.proof.evidence import Component, Dual
 SOLVERS = "highs", "glop", "cvxpy"
 # A condition less likely than this magnifies a float solver's errors past the digits that we promise.
 RARE = 1e-5
+# Below this, a probability is too near a float solver's tolerances to be taken on trust.
+DELICATE = 1e-9
 
 
 @dataclass

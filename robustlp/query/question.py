@@ -22,9 +22,9 @@ from robustlp.model.quantities import P, Quantity
 from robustlp.proof.certificate import Certificate
 from robustlp.proof.document import Proof
 from robustlp.proof.witness import Witness
-from robustlp.query.answer import RARE, Answer, Options, Route
+from robustlp.query.answer import DELICATE, RARE, Answer, Options, Route
 from robustlp.query.diagnosis import inconsistency_error, is_feasible
-from robustlp.query.routes.junction_tree import DELICATE, junction_tree
+from robustlp.query.routes.junction_tree import junction_tree
 
 if TYPE_CHECKING:
     from robustlp.marginals import Marginals

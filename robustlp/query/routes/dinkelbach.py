@@ -13,7 +13,7 @@ from robustlp.lifted.lifting import Lifted
 from robustlp.lp import Expression, Solution
 from robustlp.model.problem import End
 from robustlp.programs.junction_tree import ratio_parts
-from robustlp.query.answer import RARE, Options
+from robustlp.query.answer import DELICATE, RARE, Options
 
 MAX_ROUNDS = 20
 
@@ -37,9 +37,25 @@ def dinkelbach(lifted: Lifted, end: End, options: Options) -> Solution | None:
         top, bottom = (sum(matrix.dot(mass)[0] for _, matrix in e.terms) for e in (numerator, denominator))
         if best and sign * (ratio * bottom - top) <= 1e-14 * abs(top):
             dual = {**solution.dual, "total": solution.dual["total"] + sign, "condition": np.array([ratio])}
-            return Solution(ratio, best.primal, dual)
+            found = Solution(ratio, best.primal, dual)
+            return None if _tiny_cells_matter(lifted, end, found, options) else found
         if bottom < RARE:  # left to Charnes–Cooper, which scales it up
             return None
         ratio = float(top / bottom)
         best = Solution(ratio, {"mass": mass / bottom, "τ": np.array([1 / bottom])}, {})
     return None
+
+
+def _tiny_cells_matter(lifted: Lifted, end: End, found: Solution, options: Options) -> bool:
+    """No round sees a tiny cell. One may make up the numerator, or a better ratio on a rare condition."""
+    if lifted.problem.tables.smallest_cell >= DELICATE:
+        return False
+    sign = 1 if end == "lower" else -1
+    utmost = sum(min(sign * weight, 0) for weight, _ in lifted.numerator)
+    if sign * found.value - utmost <= 1e-12 * abs(utmost):
+        return False
+    if abs(found.value) < 10 * DELICATE * found.primal["τ"][0]:
+        return True
+    program, _, denominator, total = ratio_parts(lifted, "lower")
+    [least] = options.solve_each(program, [denominator + total], exact=False, normwise=True)
+    return bool(least.value - 1 < RARE)

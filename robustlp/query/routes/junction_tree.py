@@ -14,12 +14,10 @@ from robustlp.model.numbers import Number
 from robustlp.model.problem import End, Problem
 from robustlp.programs import junction_tree as programs
 from robustlp.proof.evidence import Clique, Component, Dual
-from robustlp.query.answer import RARE, Answer, Options
+from robustlp.query.answer import DELICATE, RARE, Answer, Options
 from robustlp.query.routes.dinkelbach import dinkelbach
 
 METHOD = "junction-tree"
-# Below this, a probability is too near a float solver's tolerances to be taken on trust.
-DELICATE = 1e-9
 # With more columns than this, a few solves of a plain LP are quicker than one of Charnes–Cooper.
 LARGE = 3_000
 

@@ -55,3 +55,13 @@ def test_the_compact_program_is_feasible_when_i_is_the_smallest_cell():
     ca = [[3, 0, 8 * 10**12 + 7003005], [6001000, 7004, 0]]
     low = rl.lower(rl.Marginals({("a", "b"): ab, ("c", "a"): ca}), {"a": 2, "c": 0}, given={"b": 1})
     assert low.program.solve().value == pytest.approx(7 / 13.000004)
+
+
+@pytest.mark.parametrize("tiny", [1e-15 / 3, 1e-12 / 3])
+def test_iteration_does_not_miss_an_optimum_where_the_condition_is_rare(tiny, monkeypatch):
+    monkeypatch.setattr("robustlp.query.routes.junction_tree.LARGE", 0)
+    mu = rl.Marginals({("a", "b"): [[1 / 3 - tiny, tiny], [1 / 3, 1 / 3]], "c": [0.6, 0.4], "d": [0.5, 0.5]})
+    low = rl.lower(mu, {"a": 1}, given={"b": 1, "c": 1, "d": 1}, method="junction-tree")
+    assert low.value == 0 and low.verify()
+    high = rl.upper(mu, {"a": 0, "b": 1}, given={"c": 1}, method="junction-tree")
+    assert high.value == pytest.approx(tiny / 0.4, rel=1e-6, abs=0)
