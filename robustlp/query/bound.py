@@ -18,7 +18,7 @@ from robustlp.programs.eq_9_whole_joint import whole_joint
 from robustlp.proof.certificate import Certificate
 from robustlp.proof.document import Proof, document, statement
 from robustlp.proof.witness import Witness
-from robustlp.query.answer import Answer
+from robustlp.query.answer import RARE, Answer
 from robustlp.query.question import Solved
 from robustlp.query.routes import junction_tree
 
@@ -90,8 +90,11 @@ class Bound:
     def proof(self) -> Proof:
         """The witness and the certificate together. Where floats may be too blurred, they are tried first."""
         solved = self._solved
-        blurred = solved.question.options.interior or junction_tree.is_delicate(solved.problem)
-        if blurred and self.sharp and not solved.problem.exact:
+        problem, numerator = solved.problem, abs(self.value) * solved.answer.condition
+        # Iteration leaves an error of 1e-16 in λ·μ, which the checker allows only beside larger numbers.
+        faint = problem.conditional and numerator < 0.05 and problem.tables.smallest_cell < RARE
+        blurred = faint or solved.question.options.interior or junction_tree.is_delicate(problem)
+        if blurred and self.sharp and not problem.exact:
             try:
                 solved.proof.verify()
             except VerificationError:

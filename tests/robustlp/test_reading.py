@@ -74,6 +74,7 @@ REFUSED = {
     "sex,count\n": "no rows",
     "sex count\nf 1\n": "only one column",
     "f,no,12\nf,yes,3\n": "header must name",
+    "Work, by sex, 2020\nsex,works,n\nf,no,12\n": "line 1: .*is a title",
     "sex;count\nf;1.200\nm;300\n": r"line 2.*thousands or decimals. Write 1200 or 1\.2000",
     'sex,count\nf,"1,200"\nm,300\n': "thousands or decimals",
     "sex;count\nf;1,5\nm;2.5\n": "one decimal mark",

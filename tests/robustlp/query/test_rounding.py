@@ -65,3 +65,10 @@ def test_iteration_does_not_miss_an_optimum_where_the_condition_is_rare(tiny, mo
     assert low.value == 0 and low.verify()
     high = rl.upper(mu, {"a": 0, "b": 1}, given={"c": 1}, method="junction-tree")
     assert high.value == pytest.approx(tiny / 0.4, rel=1e-6, abs=0)
+
+
+@pytest.mark.parametrize("small", [1e-7 / 4, 1e-7 / 13, 1e-7 / 17])
+def test_a_small_bound_found_by_iteration_verifies(small, monkeypatch):
+    monkeypatch.setattr("robustlp.query.routes.junction_tree.LARGE", 0)
+    mu = rl.Marginals({("a", "b"): [[1 / 3 - small, small], [1 / 3, 1 / 3]], "c": [0.6, 0.4]})
+    assert rl.upper(mu, {"a": 0, "b": 1}, given={"c": 1}, method="junction-tree").verify()
