@@ -134,7 +134,7 @@ def bounds(
         mu = mu.assuming(*syntax.assumption(fact))
     condition = syntax.event(given) if given else None
     people = None if given or (files and mu.observations.total) else _head_count(mu)
-    query = {"solver": solver, "time_limit": time_limit, "exact": exact or proof is not None}
+    query: dict[str, Any] = {"solver": solver, "time_limit": time_limit, "exact": exact or proof is not None}
 
     if table:
         variables = _split(table)

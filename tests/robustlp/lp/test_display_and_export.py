@@ -45,7 +45,8 @@ def test_text():
 
 
 @pytest.mark.parametrize("exact", [False, True])
-def test_complementary_slackness_beside_the_dual(exact):
+def test_complementary_slackness_beside_the_dual(exact, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "120")
     program = diet()
     text = str(program.beside_dual(program.solve(exact=exact)))
     rows = [[cell.strip() for cell in line.split("│")] for line in text.splitlines()]
