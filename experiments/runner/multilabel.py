@@ -59,11 +59,12 @@ def _matching_scores(model: hx.Model, y: np.ndarray) -> np.ndarray:
 
 
 def learn(
-    model: hx.Model, training: Part, width: int, dropout: float, seed: int
+    model: hx.Model, training: Part, width: int, dropout: float, seed: int, alternate: bool
 ) -> Iterator[Callable[[np.ndarray], np.ndarray]]:
     """After each pass over the rows, a function from features to marginals. It holds until the next pass.
 
-    Steps alternate between the likelihood of a row's labels together, and the log-loss of each marginal.
+    The loss is the likelihood of a row's labels together, or with `alternate`, on every other step, the
+    log-loss of each marginal. On a graph with no edges the two are the same.
     """
     features = compressed(training.x)
     x, y = torch.from_numpy(features(training.x)), torch.from_numpy(training.y)
@@ -87,7 +88,7 @@ def learn(
     for step, batch in enumerate(batches(len(x), BATCH, seed), start=1):
         scores = network(x[batch] + NOISE * torch.randn(len(batch), x.shape[1]))
         optimiser.zero_grad()
-        (likelihood if step % 2 else marginal_loss)(scores, y[batch]).backward()
+        (marginal_loss if alternate and step % 2 == 0 else likelihood)(scores, y[batch]).backward()
         optimiser.step()
         average.update_parameters(network)
         if step % max(1, len(x) // BATCH) == 0:

@@ -13,12 +13,12 @@ import hexgraph as hx
 from experiments.runner.data import Part, Split
 from experiments.runner.genes import read_genes, read_hierarchy
 from experiments.runner.multilabel import learn
-from experiments.runner.paired import draw_seeds, leads
+from experiments.runner.paired import draw_seeds
 from experiments.runner.report import markdown, spread_table, tuned
 from experiments.runner.run import Row, Run
 
 DATA = "outside"
-HEX, LOGISTIC = METHODS = "HEX", "independent logistic"
+HEX, ALTERNATING, LOGISTIC = METHODS = "HEX", "HEX with marginal loss", "independent logistic"
 # C-HMCNN (Giunchiglia and Lukasiewicz, NeurIPS 2020), from the README of EGiunchiglia/C-HMCNN.
 PUBLISHED = {"cellcycle_FUN": 0.255, "eisen_FUN": 0.306, "eisen_GO": 0.455}
 UNSCORED = "root", "GO0003674", "GO0005575", "GO0008150"
@@ -33,13 +33,13 @@ def measure(run: Run) -> pd.DataFrame:
     @cache
     def load(genes: str) -> tuple[hx.HexGraph, Split, dict[str, hx.Model]]:
         graph = read_hierarchy(folder, genes)
-        models = {HEX: graph.compile(), LOGISTIC: hx.HexGraph(graph.labels).compile()}
+        models = dict.fromkeys(METHODS, graph.compile()) | {LOGISTIC: hx.HexGraph(graph.labels).compile()}
         return graph, read_genes(folder, genes, graph), models
 
     def tune(run: Run, genes: str, method: str, dropout: float) -> Iterator[Row]:
         graph, (training, validation, _), models = load(genes)
-        passes = islice(learn(models[method], training, width, dropout, seed=0), max(epochs))
-        for epoch, predict in enumerate(passes, start=1):
+        passes = learn(models[method], training, width, dropout, seed=0, alternate=method != HEX)
+        for epoch, predict in enumerate(islice(passes, max(epochs)), start=1):
             if epoch in epochs:
                 yield {"epochs": epoch, "validation": precision(graph, validation.y, predict(validation.x))}
 
@@ -47,7 +47,7 @@ def measure(run: Run) -> pd.DataFrame:
         graph, (training, validation, test), models = load(genes)
         both = Part(np.r_[training.x, validation.x], np.r_[training.y, validation.y])
         (best,) = chosen[(chosen.genes == genes) & (chosen.method == method)].to_dict("records")
-        passes = learn(models[method], both, width, best["dropout"], seed)
+        passes = learn(models[method], both, width, best["dropout"], seed, alternate=method != HEX)
         chances = next(islice(passes, best["epochs"] - 1, None))(test.x)
         broken = breaks(graph, chances)
         return best | {
@@ -74,17 +74,12 @@ def breaks(graph: hx.HexGraph, chances: np.ndarray) -> np.ndarray:
 
 
 def table(rows: pd.DataFrame) -> str:
-    lead = leads(rows, HEX, "test", ["genes", "seed"]).assign(method="HEX − logistic, seed by seed")
-    scores = spread_table(pd.concat([rows, lead]), "test", "method", "genes", digits=4)
-    scores.loc["C-HMCNN, as published"] = [PUBLISHED[genes] for genes in scores.columns]
-    counts = [
-        spread_table(rows, column, "method", "genes", digits).rename(f"{{}}: {meaning}".format)
-        for column, meaning, digits in [
-            ("broken edges", "breaks", 0),
-            ("broken genes", "% of genes with one", 1),
-        ]
-    ]
-    return markdown(pd.concat([scores, *counts]).rename_axis(None))
+    scores = spread_table(rows, "test", "method", "genes", digits=4)
+    scores.loc["C-HMCNN, as published"] = [str(PUBLISHED[genes]) for genes in scores.columns]
+    counts = spread_table(rows, "broken edges", "method", "genes", digits=0)
+    shares = rows.groupby(["method", "genes"])["broken genes"].mean().unstack().map(" ({:.1f}%)".format)
+    tables = {"average precision": scores, "breaks (genes with any)": counts + shares.reindex_like(counts)}
+    return "\n".join(markdown(cells.rename_axis(title)) for title, cells in tables.items())
 
 
 def draw(rows: pd.DataFrame, figure: Figure) -> None:
@@ -94,5 +89,6 @@ def draw(rows: pd.DataFrame, figure: Figure) -> None:
         draw_seeds(ax, group, "test")
         ax.axhline(PUBLISHED[str(genes)], color="black", ls=":", lw=1, label="C-HMCNN, as published")
         ax.set_title(str(genes))
+        ax.tick_params(labelsize="small")
     axes[0].set_ylabel("average precision on test")
     figure.legend(*ax.get_legend_handles_labels(), loc="outside lower center", ncols=3, frameon=False)

@@ -116,7 +116,7 @@ def test_a_network_starts_at_the_frequencies_and_learns(graph):
     y = np.c_[np.ones(len(x)), x > 0, (x > 0.3).all(axis=1)].astype(np.int8)
     start = Scores(model, y)(torch.zeros(1, 4))
     assert model.marginals(start.numpy())[0] == pytest.approx(y.mean(axis=0), abs=0.002)
-    passes = learn(model, Part(x, y), 64, 0.1, seed=0)
+    passes = learn(model, Part(x, y), 64, 0.1, seed=0, alternate=True)
     predict = [next(passes) for _ in range(20)][-1]
     assert yeast.precision(graph, y, predict(x)) > 0.97
 
@@ -136,3 +136,7 @@ def test_yeast_says_what_it_needs(monkeypatch, tmp_path, capsys):
     with pytest.raises(SystemExit, match="2"):
         main(["yeast", "--out", str(tmp_path)])
     assert "needs ROBUSTLP_DATA" in capsys.readouterr().err
+    monkeypatch.setattr("experiments.__main__.NAMES", ["yeast"])
+    with pytest.raises(SystemExit, match="0"):
+        main(["--out", str(tmp_path)])
+    assert "Skipped yeast" in capsys.readouterr().out
