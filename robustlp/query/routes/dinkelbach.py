@@ -1,4 +1,4 @@
-"""A large conditional bound by Dinkelbach's method.
+"""A conditional bound by Dinkelbach's method.
 
 Charnes–Cooper moves the tables into the matrix, where presolve cannot use them. Instead, optimise
 numerator − v · denominator over the joints, take the ratio of that optimum as the next v, and stop when it no
@@ -47,8 +47,11 @@ def dinkelbach(lifted: Lifted, end: End, options: Options) -> Solution | None:
 
 
 def _tiny_cells_matter(lifted: Lifted, end: End, found: Solution, options: Options) -> bool:
-    """No round sees a tiny cell. One may make up the numerator, or a better ratio on a rare condition."""
-    if lifted.problem.tables.smallest_cell >= DELICATE:
+    """No round sees a tiny cell. One may make up the numerator, or a better ratio on a rare condition.
+
+    So may an assumption, which can confine any event to a tiny probability.
+    """
+    if lifted.problem.tables.smallest_cell >= DELICATE and not lifted.problem.assumptions:
         return False
     sign = 1 if end == "lower" else -1
     utmost = sum(min(sign * weight, 0) for weight, _ in lifted.numerator)

@@ -19,7 +19,7 @@ from robustlp.query.routes.dinkelbach import dinkelbach
 
 METHOD = "junction-tree"
 # With more columns than this, a few solves of a plain LP are quicker than one of Charnes–Cooper.
-LARGE = 3_000
+LARGE = 100
 
 
 def junction_tree(problem: Problem, end: End, options: Options) -> Answer:
