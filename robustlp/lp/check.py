@@ -26,8 +26,11 @@ class Residuals:
         self.value = float(form.cost @ x)
         matrix, (height, width) = form.matrix, form.matrix.shape
         across, down = matrix.data * x[matrix.columns], matrix.data * y[matrix.rows]
-        self.row_sizes = form.floor + np.abs(form.rhs) + np.bincount(matrix.rows, np.abs(across), height)
-        self.column_sizes = form.floor + np.abs(form.cost) + np.bincount(matrix.columns, np.abs(down), width)
+        self.row_sizes = np.abs(form.rhs) + np.bincount(matrix.rows, np.abs(across), height)
+        self.column_sizes = np.abs(form.cost) + np.bincount(matrix.columns, np.abs(down), width)
+        if form.normwise:
+            self.row_sizes += np.abs(form.rhs).max(initial=0)
+            self.column_sizes += np.abs(form.cost).max(initial=0)
         self.slack = form.rhs - matrix.row_sums(across)
         self.reduced = form.cost - matrix.T.row_sums(down)
         self.levels = np.concatenate([x, self.slack * (np.abs(self.slack) > NOISE * self.row_sizes)])

@@ -18,7 +18,7 @@ class Form:
 
     Also `signs * x ≥ 0`, and the dual y has `senses * y ≥ 0`. The *levels* are x and then each row's slack,
     `rhs - matrix @ x`. Their *prices* are the reduced costs and then -y. Every bound on a level is 0.
-    A residual is judged against the size of its own terms, plus `floor`.
+    A residual is judged against the size of its own terms, and if `normwise`, the largest data too.
     """
 
     cost: np.ndarray
@@ -26,7 +26,7 @@ class Form:
     senses: np.ndarray
     rhs: np.ndarray
     signs: np.ndarray
-    floor: float = 0
+    normwise: bool = False
 
     def converted(self, convert: Callable[[np.ndarray], np.ndarray]) -> "Form":
         """The same form in another kind of number."""

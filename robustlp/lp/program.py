@@ -142,7 +142,7 @@ class Program:
         from robustlp.lp.solving import Session
 
         session = Session(
-            replace(self.form, floor=float(normwise)), solver, exact, Deadline(time_limit), escalate
+            replace(self.form, normwise=normwise), solver, exact, Deadline(time_limit), escalate
         )
 
         def solved(objective: Expression) -> Solution:

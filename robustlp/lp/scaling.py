@@ -8,6 +8,7 @@ from robustlp.lp.form import Form
 from robustlp.lp.numbers import floats
 
 EVEN_ENOUGH = 2.0**12  # solvers cope with entries within this factor of 1
+HEADROOM = 2.0**13  # a right-hand side this large brings a solver's tolerance of 1e-10 down to our noise
 
 
 def power_of_two(size: float) -> float:
@@ -32,6 +33,7 @@ class Scaling(NamedTuple):
                 columns = -_middle(exponents + rows[matrix.rows], matrix.columns, len(columns))
                 rows = -_middle(exponents + columns[matrix.columns], matrix.rows, len(rows))
         unit = power_of_two(np.abs(floats(form.rhs) * 2**rows).max(initial=0))
+        unit /= HEADROOM if form.normwise else 1
         return Scaling(2**rows / unit, 2**columns * unit)
 
     def apply(self, form: Form) -> Form:
@@ -39,7 +41,9 @@ class Scaling(NamedTuple):
         matrix = form.matrix
         data = floats(matrix.data) * (self.rows[matrix.rows] * self.columns[matrix.columns])
         rhs = floats(form.rhs) * self.rows
-        return Form(np.zeros(matrix.shape[1]), matrix.holding(data), form.senses, rhs, form.signs, form.floor)
+        return Form(
+            np.zeros(matrix.shape[1]), matrix.holding(data), form.senses, rhs, form.signs, form.normwise
+        )
 
     def cost(self, cost: np.ndarray) -> tuple[np.ndarray, float]:
         """The scaled cost, whose largest entry is near 1, and the unit in which it counts."""
