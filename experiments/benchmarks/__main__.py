@@ -22,7 +22,7 @@ def rows(case: Case) -> Iterator[list[str]]:
     with memory_growth() as growth:
         seconds, ours = best_time(case.run)
         megabytes = growth()
-    own = [case.name, duration(seconds), f"{megabytes:.0f} MB"]
+    own = [case.name, duration(seconds), f"{max(megabytes, 0):.0f} MB"]
     goals = []
     if case.goal_seconds:
         goals.append(verdict(duration(case.goal_seconds), seconds <= case.goal_seconds))
