@@ -34,6 +34,9 @@ def cases() -> Iterator[Case]:
         yield Case(
             f"closed-form: Theorem 4.1, {n:,} × 3", partial(rl.lower, mu, {0: 0}, given, method="closed-form")
         )
+    for n in 10, 1000, 10_000:
+        mu, box = rl.Marginals(markov_tree(n, 5)), {i: [0, 1, 2, 3] for i in range(n)}
+        yield Case(f"auto: min p(box), {n:,} × 5", partial(rl.lower, mu, box))
     for n in LISTING:
         mu = rl.Marginals(markov_tree(n, 3, leak=0.5))
         yield Case(f"witness as a frame, {n} × 3", partial(written_out, mu, dict.fromkeys(range(n), 0)))

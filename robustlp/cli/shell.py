@@ -182,7 +182,11 @@ def print_bounds(
 
 def _shown(value: Any) -> str:
     rounded = f"{float(value) + 0.0:.9g}"
-    return f"{rounded} = {value}" if isinstance(value, Fraction) and value.denominator > 1 else rounded
+    if not isinstance(value, Fraction) or value.denominator == 1:
+        return rounded
+    return (
+        f"{rounded} = {value}" if value.denominator < 10**40 else f"{rounded} (--json has the long fraction)"
+    )
 
 
 def _count(count: Any) -> float:

@@ -15,6 +15,7 @@ from robustlp.query.routes import ROUTES, fastest
 from robustlp.query.routes.enumerated import charnes_cooper
 from robustlp.query.routes.junction_tree import junction_tree
 from robustlp.query.routes.outer import outer as outer_route
+from robustlp.query.routes.vanishing import vanishing
 
 
 class Settings(TypedDict, total=False):
@@ -28,7 +29,8 @@ class Settings(TypedDict, total=False):
 
 
 def auto(problem: Problem, end: End, options: Options) -> Answer:
-    return fastest(problem, end, options) or junction_tree(problem, end, options)
+    quick = fastest(problem, end, options) or vanishing(problem, end, options)
+    return quick or junction_tree(problem, end, options)
 
 
 METHODS: dict[str, Route] = {

@@ -109,3 +109,14 @@ def test_a_union_of_far_pairs_gets_cliques_of_its_own():
     assert high.value == pytest.approx(0.4)
     assert high.program.shape[1] < 1000
     assert high.verify()
+
+
+@pytest.mark.parametrize("exact", [False, True])
+@pytest.mark.parametrize(("stay", "vanishes"), [(3, True), (400, True), (10_000, False)])
+def test_a_large_box_is_settled_by_a_part_only_if_that_can_be_empty(stay, vanishes, exact):
+    table = np.array([[stay, 1, 5], [1, stay, 5], [5, 5, 1]])
+    mu, box = rl.Marginals({(i, i + 1): table for i in range(100)}), {i: [0, 1] for i in range(101)}
+    low = rl.lower(mu, box, exact=exact)
+    assert float(low) == pytest.approx(rl.lower(mu, box, method="junction-tree").value)
+    assert float(low) == pytest.approx(low.program.solve().value)
+    assert (low.value == 0) == vanishes and low.verify()
