@@ -26,7 +26,7 @@ experiments: $(READY)
 
 notebooks: $(READY)
 	$(BIN)/pip install -q -e ".[notebooks]"
-	$(BIN)/jupyter lab notebooks
+	$(BIN)/jupyter lab notebooks $$([ "$$(id -u)" = 0 ] && echo --allow-root)
 
 $(READY): pyproject.toml
 	python3 -m venv .venv
