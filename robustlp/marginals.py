@@ -75,7 +75,8 @@ class Marginals:
         self._floats = self._with_assumptions(self._checked(exact=False), self._assumed)
         counts = self.observations.whole if cells.dtype.kind != "f" else not self.observations.rounding
         if counts and cells.max(initial=0) > 1e12:
-            self._checked(exact=True)  # among so many, floats would not miss one person
+            # Among so many, floats would not miss one person.
+            self._exact = self._with_assumptions(self._checked(exact=True), self._assumed)
 
     @classmethod
     def from_data(

@@ -32,9 +32,7 @@ def bounds(
     ] = None,
     solver: shell.Solver = None,
     time_limit: shell.TimeLimit = None,
-    outer: Annotated[
-        bool, typer.Option("--outer", help="Past the size limit, accept bounds that are not sharp.")
-    ] = False,
+    outer: shell.Outer = False,
     exact: shell.Exact = False,
     explain: shell.Explain = False,
     proof: shell.Proof = None,

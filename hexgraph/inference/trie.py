@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from hexgraph.graph.consistency import reach
 from robustlp.junction.rules import Rules
 
 Indices = NDArray[np.int32]
@@ -80,7 +81,7 @@ def plan_states(trie: Trie, rules: Rules) -> Plan:
 
 def plan_classes(classes: Sequence[int], rules: Rules) -> Plan:
     """From one logit for each class to each label's share of their softmax."""
-    trie, nodes = build_trie((_with_ancestors(label, rules) for label in classes), rules)
+    trie, nodes = build_trie((set(reach([label], rules.parents)) for label in classes), rules)
     first = len(classes)
     slot = first + _slots(trie, rules.count)
     pulls, slots = _pulls(trie, slot, first)
@@ -94,15 +95,6 @@ def plan_classes(classes: Sequence[int], rules: Rules) -> Plan:
         first,
         slots,
     )
-
-
-def _with_ancestors(label: int, rules: Rules) -> set[int]:
-    found, pending = {label}, [label]
-    while pending:
-        new = set(rules.parents[pending.pop()]) - found
-        found |= new
-        pending += new
-    return found
 
 
 def _table(*columns: Any) -> Indices:

@@ -73,9 +73,7 @@ def bounds(
     ] = "auto",
     solver: shell.Solver = None,
     time_limit: shell.TimeLimit = None,
-    outer: Annotated[
-        bool, _option("--outer", None, "Past the size limit, accept bounds that are not sharp.")
-    ] = False,
+    outer: shell.Outer = False,
     exact: shell.Exact = False,
     explain: shell.Explain = False,
     proof: shell.Proof = None,

@@ -23,6 +23,9 @@ from robustlp.errors import RobustLPError, VerificationError
 
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Exact = Annotated[bool, typer.Option("--exact", help="Compute with fractions, certified over the rationals.")]
+Outer = Annotated[
+    bool, typer.Option("--outer", help="Past the size limit, accept bounds that are not sharp.")
+]
 Explain = Annotated[bool, typer.Option("--explain", help="Print the proof of each bound in words.")]
 Proof = Annotated[
     Path | None,

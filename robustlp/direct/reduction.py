@@ -28,10 +28,6 @@ class Reduction:
             self.neighbours[i].append(above)
             self.neighbours[above].append(i)
 
-    @property
-    def needs_flow(self) -> bool:
-        return bool(self.neighbours)
-
     @cached_property
     def branch(self) -> int | None:
         """A node where the core branches, if it does."""

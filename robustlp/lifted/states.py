@@ -63,7 +63,7 @@ def legal_states(problem: Problem, tree: Decomposition, sparse_tables: Iterable[
             start = rules.states(ruled, limit) if rules and ruled else np.zeros((1, 0))
             listings[i] = _extend(problem, clique, ruled, start, placed[i], limit)
         except TooLarge:
-            widest = max(tree.cliques, key=len) if len(clique) < max(map(len, tree.cliques)) else clique
+            widest = max(clique, *tree.cliques, key=len)
             reason = f"the junction tree has more legal states than the limit of {MAX_STATES:,} allows"
             raise too_large(problem, widest, reason) from None
         states_left -= len(listings[i])
